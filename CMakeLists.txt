@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(glovebox VERSION 0.1.0 LANGUAGES CXX)
+
+option(GLOVEBOX_TESTS "Build the tests" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder core store scrubber policy executor ingest auditor pipeline cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(GLOVEBOX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

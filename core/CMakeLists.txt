@@ -1,0 +1,11 @@
+glovebox_folder(
+  SOURCES
+    encoding.cpp
+    fd.cpp
+    files.cpp
+    scrubbed.cpp
+    text.cpp
+    crypto.cpp
+  PUBLIC fmt::fmt tl::expected Threads::Threads
+  PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json spdlog::spdlog)
+target_compile_definitions(glovebox_core PUBLIC GLOVEBOX_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,42 @@
+// A request after parsing and normalisation. All of its text is raw.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/job_limits.h"
+
+namespace glovebox {
+
+// Names a request for ever. Ids are checked on the way in, for their alphabet and for secrets, and are then the one
+// part of a request that travels unscrubbed.
+struct RequestKey {
+  std::string agent_id;
+  std::string id;
+  auto operator<=>(const RequestKey&) const = default;
+};
+
+struct InputFile {
+  std::string path;     // relative and normalised; no two collide
+  std::string content;  // decoded bytes
+};
+
+struct Request {
+  RequestKey key;
+  std::string user_id;
+  std::string language = "python";
+  std::string code;
+  std::string stdin_text;
+  std::vector<InputFile> files;
+  std::string profile = "default";
+  std::vector<std::string> secrets;
+  std::string task;
+  std::map<std::string, std::string> labels;
+  std::map<Limit, std::int64_t> limits;  // only those asked for
+};
+
+}  // namespace glovebox

@@ -1,0 +1,84 @@
+// Finds secrets and replaces each with `[REDACTED:rule]`. The only maker of `Scrubbed`.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+#include "core/finding.h"
+#include "core/scrubbed.h"
+
+namespace glovebox::scrubber {
+
+struct Options {
+  // Turns a secret into its keyed fingerprint. Called from many threads. Without it, fingerprints are empty.
+  std::function<std::string(std::string_view secret)> fingerprint;
+  // The worker's own passwords and keys, which are redacted wherever they stand whole.
+  std::vector<std::string> own_secrets;
+};
+
+// A text without its secrets, and which they were.
+struct Cleaned {
+  Scrubbed text;
+  std::vector<Secret> secrets;
+};
+
+struct CleanedFile {
+  Scrubbed content;
+  std::vector<Secret> secrets;
+  std::string withheld;  // if not empty, why there is no content
+};
+
+// Immutable and thread-safe. No input makes a method throw: text that cannot be scrubbed is withheld.
+class Scrubber final : public Redactor {
+ public:
+  // Scrubs text that arrives in pieces, in bounded memory. However the text is split, the pieces returned join to
+  // what `clean` gives for the whole. For one thread at a time; must not outlive its scrubber.
+  class Stream {
+   public:
+    Stream(Stream&&) noexcept;
+    ~Stream();
+
+    // Returns as much as can no longer turn out to be part of a secret.
+    Scrubbed write(std::string_view bytes);
+    Scrubbed finish();
+    [[nodiscard]] std::vector<Secret> secrets() const;
+
+   private:
+    friend class Scrubber;
+    struct State;
+    explicit Stream(std::unique_ptr<State> state);
+    std::unique_ptr<State> state_;
+  };
+
+  // Throws Failure if the rules cannot be loaded.
+  explicit Scrubber(Options options = {});
+  ~Scrubber() override;
+
+  [[nodiscard]] Scrubbed scrub(std::string_view text) const override;
+  [[nodiscard]] Cleaned clean(std::string_view text) const;
+
+  // Cleans a value as it would be cleaned beside its name, as in a label.
+  [[nodiscard]] Cleaned clean_value(std::string_view name, std::string_view value) const;
+
+  // Text is rewritten. A file that holds a secret and that a rewrite would damage is withheld.
+  [[nodiscard]] CleanedFile clean_file(std::string_view content) const;
+
+  // Each range of `text` as it reads once the whole is scrubbed, so a range that cuts a secret shows none of it.
+  [[nodiscard]] std::vector<Scrubbed> excerpts(std::string_view text, std::span<const ByteRange> ranges) const;
+
+  // Whether an id holds a secret in a provider's format. Guesses from context do not count.
+  [[nodiscard]] bool holds_provider_secret(std::string_view id) const;
+
+  [[nodiscard]] Stream stream() const;
+
+ private:
+  struct Engine;
+  std::unique_ptr<const Engine> engine_;
+};
+
+}  // namespace glovebox::scrubber
