@@ -1,0 +1,10 @@
+glovebox_folder(
+  SOURCES
+    comments.cpp
+    inspector.cpp
+    policy.cpp
+    profiles.cpp
+    rules.cpp
+  USES core
+  PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus)
+glovebox_embed(glovebox_policy policy_rules rules.toml)

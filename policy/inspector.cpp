@@ -1,0 +1,44 @@
+#include "policy/inspector.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "policy/comments.h"
+#include "policy/rules.h"
+
+namespace glovebox::policy {
+namespace {
+
+// Where the clause's first pattern matches, if all of them match.
+std::optional<ByteRange> match(const Clause& clause, std::string_view language, std::string_view code) {
+  if (!clause.language.empty() && clause.language != language) return std::nullopt;
+  std::optional<ByteRange> first;
+  for (const Pattern& pattern : clause.all) {
+    const std::optional<ByteRange> found = pattern.find(code);
+    if (!found) return std::nullopt;
+    if (!first) first = found;
+  }
+  return first;
+}
+
+}  // namespace
+
+std::vector<Finding> Inspector::inspect(std::string_view language, std::string_view code) const {
+  const std::string bare = blank_comments(language, code);
+  std::vector<Finding> findings;
+  for (const Rule& rule : code_rules()) {
+    for (const Clause& clause : rule.any) {
+      const std::optional<ByteRange> evidence = match(clause, language, bare);
+      if (!evidence) continue;
+      Finding& finding = findings.emplace_back(rule.finding);
+      finding.evidence = *evidence;
+      finding.line = 1 + std::ranges::count(code.substr(0, evidence->begin), '\n');
+      break;
+    }
+  }
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.evidence.begin; });
+  return findings;
+}
+
+}  // namespace glovebox::policy

@@ -1,0 +1,84 @@
+#include "policy/policy.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace glovebox::policy {
+namespace {
+
+std::string listed(const Names& names) { return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")); }
+
+// The limits that a request runs with under its profile, or why it may not run.
+Expected<Limits> grant(const Request& request, const Profiles& profiles) {
+  const Profile* profile = profiles.find(request.key.agent_id, request.profile);
+  // An unknown profile reads the same as a withheld one, so that an agent learns only of its own.
+  if (profile == nullptr) {
+    return fail("The profile \"{}\" is not granted to this agent. Its profiles: {}.", request.profile,
+                listed(profiles.granted_to(request.key.agent_id)));
+  }
+  if (profile->languages && !profile->languages->contains(request.language)) {
+    return fail("The profile \"{}\" does not allow the language {}. Its languages: {}.", request.profile,
+                request.language, listed(*profile->languages));
+  }
+  if (!request.secrets.empty()) {
+    return fail(R"(The profile "{}" does not grant the secret "{}".)", request.profile, request.secrets.front());
+  }
+
+  Limits limits = profile->defaults();
+  for (const auto& [limit, value] : request.limits) {
+    if (std::ranges::count(kRequestableLimits, limit) == 0) return fail("Only a profile sets {}.", name_of(limit));
+    if (value < 1) return fail("limits.{} is {}, and must be at least 1.", name_of(limit), value);
+    if (const std::int64_t ceiling = profile->limits.*field_of(limit); value > ceiling) {
+      return fail("limits.{} is {}, above the ceiling of {} in the profile \"{}\".", name_of(limit), value, ceiling,
+                  request.profile);
+    }
+    limits.*field_of(limit) = value;
+  }
+  return limits;
+}
+
+Finding secret_found(std::string rule, std::string explanation) {
+  return {.rule = std::move(rule),
+          .severity = Severity::kHigh,
+          .explanation = std::move(explanation),
+          .technique = "T1552"};
+}
+
+}  // namespace
+
+Policy::Policy(Profiles profiles) : profiles_(std::move(profiles)) {}
+
+Decision Policy::review(const Request& request) const {
+  // Denied code is inspected too: what an agent tried matters whether or not it ran.
+  Decision decision{.findings = inspector_.inspect(request.language, request.code)};
+  if (const Expected<Limits> limits = grant(request, profiles_)) {
+    decision.limits = *limits;
+  } else {
+    decision.denial = limits.error().message;
+  }
+  return decision;
+}
+
+std::vector<Finding> Policy::review(const Outcome& outcome) const {
+  if (!outcome.limit_hit) return {};
+  return {{.rule = "limit-hit",
+           .severity = Severity::kMedium,
+           .explanation = fmt::format("The job reached its {} limit.", name_of(*outcome.limit_hit)),
+           .technique = "T1499"}};
+}
+
+Finding Policy::review(Leak leak) const {
+  switch (leak) {
+    case Leak::kCode:
+      return secret_found("secret-in-code", "The job's code holds a secret.");
+    case Leak::kInput:
+      return secret_found("secret-in-input", "The request holds a secret outside its code.");
+    case Leak::kOutput:
+      break;
+  }
+  return secret_found("secret-in-output", "What the job gave back held a secret, which was redacted.");
+}
+
+}  // namespace glovebox::policy

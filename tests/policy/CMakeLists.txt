@@ -1,0 +1,1 @@
+glovebox_tests(SOURCES inspector_test.cpp policy_test.cpp)
