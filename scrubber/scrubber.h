@@ -47,6 +47,8 @@ class Scrubber final : public Redactor {
     Scrubbed write(std::string_view bytes);
     Scrubbed finish();
     [[nodiscard]] std::vector<Secret> secrets() const;
+    // Whether scrubbing failed. The stream then gave one notice, and gives nothing more.
+    [[nodiscard]] bool failed() const;
 
    private:
     friend class Scrubber;

@@ -1,0 +1,46 @@
+# What the rule compiler needs, kept apart because the library holds that program's output.
+add_library(scrubber_matching OBJECT
+  decode/escapes.cpp
+  decode/layer.cpp
+  detect/armour.cpp
+  detect/assignment.cpp
+  detect/detectors.cpp
+  detect/private_key.cpp
+  detect/values.cpp
+  match/catalog.cpp
+  match/keywords.cpp
+  match/pattern.cpp
+  rules/pack.cpp
+  rules/parse.cpp)
+set(libraries PkgConfig::hyperscan PkgConfig::re2 tomlplusplus::tomlplusplus)
+target_include_directories(scrubber_matching PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(scrubber_matching PUBLIC glovebox_core PRIVATE ${libraries})
+
+glovebox_folder(
+  SOURCES
+    decode/radix.cpp
+    decode/wrapping.cpp
+    json_safety.cpp
+    match/known_values.cpp
+    passages.cpp
+    rewriter.cpp
+    rules/stock.cpp
+    scanner.cpp
+    scrubber.cpp
+    tally.cpp
+    $<TARGET_OBJECTS:scrubber_matching>
+  USES core
+  PRIVATE ${libraries})
+
+add_executable(compile_scrubber_rules rules/compile_main.cpp)
+target_link_libraries(compile_scrubber_rules PRIVATE scrubber_matching)
+
+# A new rule file needs no line here.
+file(GLOB rule_files CONFIGURE_DEPENDS rules/*.toml)
+set(compiled ${CMAKE_CURRENT_BINARY_DIR}/rules.bin ${CMAKE_CURRENT_BINARY_DIR}/keywords.bin)
+add_custom_command(
+  OUTPUT ${compiled}
+  COMMAND compile_scrubber_rules ${compiled} ${rule_files}
+  DEPENDS compile_scrubber_rules ${rule_files}
+  VERBATIM)
+glovebox_embed(glovebox_scrubber scrubber_rules ${compiled})

@@ -1,0 +1,51 @@
+#include "scrubber/decode/wrapping.h"
+
+#include "scrubber/characters.h"
+#include "scrubber/decode/radix.h"
+
+namespace glovebox::scrubber {
+namespace {
+
+constexpr std::size_t kWidestLine = 128;
+
+// The widths of xxd, PEM, OpenSSH and MIME.
+constexpr bool is_usual_width(std::size_t width) { return width == 60 || width == 64 || width == 70 || width == 76; }
+
+}  // namespace
+
+std::size_t wrapped_width(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.size() < kShortestRun) return 0;
+  // Asked of every line, and nearly always settled by these three.
+  const char* end = line.data() + line.size();
+  if (!(is_base64(end[-1]) & is_base64(end[-5]) & is_base64(end[-9]))) return 0;
+
+  line = last_bytes(line, kWidestLine + 1);
+  const std::string_view digits = line.substr(skip_back(line, line.size(), is_base64));
+  if (digits.size() < kShortestRun || digits.size() > kWidestLine) return 0;
+  if (encodes_text(digits)) return digits.size();
+  if (!is_usual_width(digits.size())) return 0;
+  // A stream holds a wrapped line back, so SHA-256 digests and rows of dashes must not count.
+  const bool binary = std::ranges::all_of(digits, is_hex) ? digits.size() != 64 : has_both_cases(digits);
+  return binary ? digits.size() : 0;
+}
+
+std::optional<Layer> unwrap(std::string_view text) {
+  Layer layer;
+  std::size_t copied = 0;
+  for (std::size_t newline = text.find('\n'); newline != kNowhere; newline = text.find('\n', newline + 1)) {
+    const std::size_t next = skip(text, newline + 1, is_blank);
+    if (!is_base64(peek(text, next))) continue;
+    const std::size_t width = wrapped_width(text.substr(0, newline));
+    if (width == 0) continue;
+    const std::string_view digits = text.substr(next, skip(text, next, is_base64) - next);
+    if (!is_usual_width(width) && digits.size() != width && !encodes_text(digits)) continue;
+    layer.copy(text, {copied, text[newline - 1] == '\r' ? newline - 1 : newline});
+    copied = next;
+  }
+  if (copied == 0) return std::nullopt;
+  layer.copy(text, {copied, text.size()});
+  return layer;
+}
+
+}  // namespace glovebox::scrubber

@@ -1,0 +1,12 @@
+#include "scrubber/detect/detectors.h"
+
+namespace glovebox::scrubber {
+
+Detector detector_named(std::string_view name) {
+  if (name == "assignment") return detect_assignment;
+  if (name == "private-key") return detect_private_key;
+  if (name == "random-assignment") return detect_random_assignment;
+  return nullptr;
+}
+
+}  // namespace glovebox::scrubber

@@ -1,0 +1,76 @@
+#include "scrubber/passages.h"
+
+#include <algorithm>
+
+#include "scrubber/characters.h"
+#include "scrubber/decode/escapes.h"
+#include "scrubber/decode/radix.h"
+#include "scrubber/decode/wrapping.h"
+#include "scrubber/detect/armour.h"
+
+namespace glovebox::scrubber {
+namespace {
+
+constexpr std::size_t kLineTail = 512;
+constexpr int kHeaderLines = 8;     // from BEGIN to the body
+constexpr int kLinesAfterBody = 4;  // a short last line, a checksum and a stray line, before END
+constexpr std::size_t kShortestBodyLine = 16;
+
+// Asked of every line, so it is only a count, over a fixed length that the compiler can take at once.
+bool may_end_in_armour(std::string_view line) {
+  constexpr std::size_t kTail = 32;
+  constexpr std::size_t kShortestArmour = 27;
+  if (line.size() < kTail) return line.size() >= kShortestArmour && contains(line, "----");
+  const char* tail = line.data() + line.size() - kTail;
+  unsigned char dashes = 0;
+  for (std::size_t i = 0; i < kTail; ++i) dashes += static_cast<unsigned char>(tail[i] == '-');
+  return dashes >= 4;
+}
+
+bool holds_body_line(std::string_view line) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const std::size_t end = skip(line, at, is_base64);
+    const std::string_view word = line.substr(at, end - at);
+    if (word.size() >= kShortestBodyLine && std::ranges::any_of(word, is_upper)) return true;
+    at = end;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool PassageDivider::is_inside_key(std::string_view line) {
+  if (key_patience_ == 0 && !may_end_in_armour(line)) return false;
+  const Layer layer = unescape(line);
+  const std::string_view plain = layer.bytes();
+  const std::size_t phrase = plain.rfind(kArmourPhrase);
+  if (const auto armour = phrase == kNowhere ? std::nullopt : armour_around(plain, phrase)) {
+    key_patience_ = armour->begins ? kHeaderLines : 0;
+  } else if (key_patience_ > 0) {
+    key_patience_ = holds_body_line(plain) ? std::max(key_patience_, kLinesAfterBody) : key_patience_ - 1;
+  }
+  return key_patience_ > 0;
+}
+
+bool PassageDivider::is_inside_wrapping(std::string_view line) {
+  if (wrapped_width(line) > 0) {
+    // Only binary data can be a key that lacks its BEGIN line, and so needs to wait for an END line.
+    wrapping_patience_ = encodes_text(last_bytes(trim(line), kShortestRun)) ? 0 : 2;
+    return true;
+  }
+  if (wrapping_patience_ == 0) return false;
+  const std::string_view word = trim(line);
+  const bool digits = !word.empty() && std::ranges::all_of(word, [](char c) { return is_base64(c) || c == '='; });
+  wrapping_patience_ = digits ? wrapping_patience_ - 1 : 0;
+  return digits;
+}
+
+bool PassageDivider::ends_passage(std::string_view text, std::size_t line_begin) {
+  const std::string_view line = last_bytes(text.substr(line_begin, text.size() - 1 - line_begin), kLineTail);
+  const bool in_key = is_inside_key(line);
+  const bool in_wrapping = is_inside_wrapping(line);
+  return !in_key && !in_wrapping &&
+         std::ranges::none_of(unfinished_values_, [&](const std::string& start) { return text.ends_with(start); });
+}
+
+}  // namespace glovebox::scrubber

@@ -1,0 +1,141 @@
+#include "scrubber/scanner.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "scrubber/characters.h"
+#include "scrubber/decode/escapes.h"
+#include "scrubber/decode/radix.h"
+#include "scrubber/json_safety.h"
+
+namespace glovebox::scrubber {
+namespace {
+
+constexpr std::array kDecoders = {&kEscapeDecoder, &kRadixDecoder};
+
+ByteRange passage_at(std::span<const std::size_t> ends, std::size_t offset) {
+  const auto end = std::ranges::upper_bound(ends, offset);
+  return {end == ends.begin() ? 0 : end[-1], *end};
+}
+
+// Takes a find whose range is within `passage` of `text`, and keeps it with its range in `text`.
+void keep(std::string_view text, ByteRange passage, Find find, std::vector<Find>& finds) {
+  const std::string_view own = slice(text, passage);
+  // Where a guessed value ends is uncertain. A known one goes whole, whatever that breaks.
+  if (find.matcher->kind() == Kind::kContext) find.range = within_string(own, find.range);
+  if (find.range.begin == find.range.end) return;
+  find.range = whole_escapes(own, find.range);
+  find.range = {passage.begin + find.range.begin, passage.begin + find.range.end};
+  finds.push_back(std::move(find));
+}
+
+// Among overlapping finds the surest kind names the whole, then the widest, then the most decoded.
+bool outranks(const Find& a, const Find& b) {
+  const auto rank = [](const Find& find) {
+    return std::tuple(-static_cast<int>(find.matcher->kind()), find.range.end - find.range.begin, find.depth);
+  };
+  if (rank(a) != rank(b)) return rank(a) > rank(b);
+  return std::tie(a.matcher->id(), a.secret, a.continues) < std::tie(b.matcher->id(), b.secret, b.continues);
+}
+
+std::vector<Find> merge(std::vector<Find> finds) {
+  std::ranges::sort(finds, {}, [](const Find& find) { return find.range.begin; });
+  std::vector<Find> merged;
+  for (auto next = finds.begin(); next != finds.end();) {
+    auto best = next;
+    ByteRange whole = next->range;
+    for (++next; next != finds.end() && next->range.begin < whole.end; ++next) {
+      whole.end = std::max(whole.end, next->range.end);
+      if (outranks(*next, *best)) best = next;
+    }
+    merged.emplace_back(std::move(*best)).range = whole;
+  }
+  return merged;
+}
+
+}  // namespace
+
+Scanner::Scanner(std::span<const Catalog* const> catalogs) {
+  for (const Catalog* catalog : catalogs) sources_.push_back({catalog, KeywordSearch(catalog->index())});
+}
+
+std::vector<Find> Scanner::scan(std::string_view text, std::span<const std::size_t> ends) {
+  std::vector<Find> finds;
+  scan_layer(text, ends, 0, finds);
+  return merge(std::move(finds));
+}
+
+void Scanner::scan_layer(std::string_view text, std::span<const std::size_t> ends, int depth,
+                         std::vector<Find>& finds) {
+  for (Source& source : sources_) {
+    std::vector<KeywordHit> hits = source.search.hits(text);
+    for (auto first = hits.begin(); first != hits.end();) {
+      const ByteRange passage = passage_at(ends, first->end - 1);
+      const auto last = std::find_if(first, hits.end(), [&](const KeywordHit& hit) { return hit.end > passage.end; });
+      confirm(*source.catalog, text, passage, {first, last}, depth, finds);
+      first = last;
+    }
+  }
+  if (depth == kDeepestLayer) return;
+
+  ByteRange passage;
+  const LayerVisitor scan_decoded = [&](const Layer& layer) {
+    std::vector<Find> inner;
+    scan_layer(layer.bytes(), std::array{layer.bytes().size()}, depth + 1, inner);
+    // Merged at each level, so that memory does not grow with the number of readings.
+    for (Find& find : merge(std::move(inner))) {
+      find.range = layer.source_of(find.range);
+      keep(text, passage, std::move(find), finds);
+    }
+  };
+  for (const Decoder* decoder : kDecoders) {
+    for (std::size_t at = decoder->next_candidate(text, 0); at != kNowhere;
+         at = decoder->next_candidate(text, passage.end)) {
+      passage = passage_at(ends, at);
+      decoder->decode(slice(text, passage), scan_decoded);
+    }
+  }
+}
+
+void Scanner::confirm(const Catalog& catalog, std::string_view text, ByteRange passage, std::span<KeywordHit> hits,
+                      int depth, std::vector<Find>& finds) const {
+  std::ranges::sort(
+      hits, {}, [&](const KeywordHit& hit) { return std::tuple(catalog.owner_of(hit).matcher, hit.end, hit.keyword); });
+  const std::string_view own = slice(text, passage);
+  const Matcher* current = nullptr;
+  std::size_t settled = 0;
+  std::vector<Match> matches;
+  for (const KeywordHit& hit : hits) {
+    const Catalog::Owner& owner = catalog.owner_of(hit);
+    const Matcher* matcher = &catalog.matcher(owner.matcher);
+    if (std::exchange(current, matcher) != matcher) settled = 0;
+    const std::size_t end = hit.end - passage.begin;
+    if (end <= settled) continue;
+    matches.clear();
+    settled = matcher->confirm({own, {end - owner.keyword_size, end}, settled}, matches);
+    for (Match& match : matches) {
+      Find find{std::move(match), matcher, depth};
+      if (!is_already_redacted(own, find)) keep(text, passage, std::move(find), finds);
+    }
+  }
+}
+
+// Only a marker that names a real rule counts, or a job could hide a secret by dressing it as one.
+bool Scanner::is_already_redacted(std::string_view passage, const Find& find) const {
+  constexpr std::size_t kLongestMarker = kMarkerStart.size() + kLongestRuleId + 1;
+  const auto [begin, end] = find.range;
+  const std::string_view near = passage.substr(0, end + kLongestMarker);
+  for (std::size_t at = near.find(kMarkerStart, begin - std::min(begin, kLongestMarker)); at < end;
+       at = near.find(kMarkerStart, at + 1)) {
+    const std::string_view rest = near.substr(at + kMarkerStart.size(), kLongestRuleId + 1);
+    const std::size_t close = rest.find(']');
+    const auto names_rule = [&](const Source& source) { return source.catalog->has_rule(rest.substr(0, close)); };
+    if (close == kNowhere || std::ranges::none_of(sources_, names_rule)) continue;
+    const std::size_t marker_end = at + kMarkerStart.size() + close + 1;
+    if (find.matcher->kind() == Kind::kContext ? marker_end > begin : at <= begin && end <= marker_end) return true;
+  }
+  return false;
+}
+
+}  // namespace glovebox::scrubber

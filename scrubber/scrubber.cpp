@@ -1,0 +1,193 @@
+#include "scrubber/scrubber.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "scrubber/characters.h"
+#include "scrubber/match/known_values.h"
+#include "scrubber/rewriter.h"
+#include "scrubber/rules/stock.h"
+#include "scrubber/tally.h"
+
+namespace glovebox::scrubber {
+namespace {
+
+// The cause is never given, since an exception's message could quote the text.
+constexpr const char* kWithheld = "[WITHHELD: this text could not be scrubbed]";
+
+void count(Tally& tally, const Redaction& redaction) {
+  if (redaction.find.continues || redaction.output.begin == redaction.output.end) return;
+  tally.add(redaction.find.matcher->id(), redaction.find.secret);
+}
+
+// Whether a marker would shift offsets or break an encoding. A PDF may be all ASCII and still holds offsets.
+bool is_binary(std::string_view content) {
+  return content.starts_with("%PDF-") ||
+         std::ranges::any_of(content, [](char c) { return is_control(c) && !is_one_of(c, "\t\n\r\f\v\a\b\x1b"); });
+}
+
+// Where each part of a text lies once it is scrubbed.
+class OffsetMap {
+ public:
+  void add(const Redaction& redaction) {
+    if (redaction.output.begin == redaction.output.end) {
+      moves_.back().input.end = redaction.input.end;
+    } else {
+      moves_.push_back({redaction.input, redaction.output});
+    }
+  }
+
+  // A range that touches a secret takes in its whole marker.
+  [[nodiscard]] std::string part_of(const std::string& scrubbed, ByteRange range) const {
+    if (range.begin >= range.end) return {};
+    const std::size_t begin = std::min(place_of(range.begin).begin, scrubbed.size());
+    return scrubbed.substr(begin, place_of(range.end - 1).end - begin);
+  }
+
+ private:
+  struct Move {
+    ByteRange input;
+    ByteRange output;
+  };
+
+  [[nodiscard]] ByteRange place_of(std::size_t byte) const {
+    const auto after = std::ranges::upper_bound(moves_, byte, {}, [](const Move& move) { return move.input.begin; });
+    if (after == moves_.begin()) return {byte, byte + 1};
+    const Move& last = after[-1];
+    if (byte < last.input.end) return last.output;
+    const std::size_t moved = last.output.end + (byte - last.input.end);
+    return {moved, moved + 1};
+  }
+
+  std::vector<Move> moves_;
+};
+
+}  // namespace
+
+struct Scrubber::Engine {
+  explicit Engine(Options options)
+      : fingerprint(std::move(options.fingerprint)),
+        unfinished(unfinished_values(options.own_secrets)),
+        catalogs{&stock_catalog()} {
+    Matchers matchers = known_value_matchers("own-secret", options.own_secrets);
+    if (!matchers.empty()) catalogs.push_back(&own_secrets.emplace(std::move(matchers)));
+  }
+
+  // Gives nothing if scrubbing fails, for any reason.
+  [[nodiscard]] std::optional<std::string> rewrite(std::string_view text, Rewriter::Observer observer) const {
+    try {
+      std::string out;
+      out.reserve(text.size());
+      Rewriter rewriter(catalogs, unfinished, std::move(observer));
+      rewriter.write(text, out);
+      rewriter.finish(out);
+      return out;
+    } catch (...) {
+      return std::nullopt;
+    }
+  }
+
+  Tally::Fingerprinter fingerprint;
+  std::vector<std::string> unfinished;
+  std::optional<Catalog> own_secrets;
+  std::vector<const Catalog*> catalogs;
+};
+
+struct Scrubber::Stream::State {
+  explicit State(const Engine& owner) : engine(owner), tally(owner.fingerprint) {}
+
+  // After a failure the stream says so once, and withholds all that follows.
+  std::string advance(std::string_view bytes, bool at_end) {
+    std::string out;
+    if (failed) return out;
+    try {
+      if (!rewriter) {
+        rewriter.emplace(engine.catalogs, engine.unfinished, [this](const Redaction& each) { count(tally, each); });
+      }
+      rewriter->write(bytes, out);
+      if (at_end) rewriter->finish(out);
+      return out;
+    } catch (...) {
+      failed = true;
+      rewriter.reset();
+      return kWithheld;
+    }
+  }
+
+  const Engine& engine;
+  Tally tally;
+  std::optional<Rewriter> rewriter;
+  bool failed = false;
+};
+
+Scrubber::Stream::Stream(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Scrubber::Stream::Stream(Stream&&) noexcept = default;
+Scrubber::Stream::~Stream() = default;
+
+Scrubbed Scrubber::Stream::write(std::string_view bytes) { return Scrubbed(state_->advance(bytes, false)); }
+Scrubbed Scrubber::Stream::finish() { return Scrubbed(state_->advance({}, true)); }
+std::vector<Secret> Scrubber::Stream::secrets() const { return state_->tally.secrets(); }
+bool Scrubber::Stream::failed() const { return state_->failed; }
+
+Scrubber::Scrubber(Options options) : engine_(std::make_unique<const Engine>(std::move(options))) {}
+Scrubber::~Scrubber() = default;
+
+Scrubber::Stream Scrubber::stream() const { return Stream(std::make_unique<Stream::State>(*engine_)); }
+
+Scrubbed Scrubber::scrub(std::string_view text) const {
+  return Scrubbed(engine_->rewrite(text, [](const Redaction&) {}).value_or(kWithheld));
+}
+
+Cleaned Scrubber::clean(std::string_view text) const {
+  Tally tally(engine_->fingerprint);
+  auto out = engine_->rewrite(text, [&](const Redaction& each) { count(tally, each); });
+  return {Scrubbed(std::move(out).value_or(kWithheld)), tally.secrets()};
+}
+
+Cleaned Scrubber::clean_value(std::string_view name, std::string_view value) const {
+  const char quote = !contains(value, "\"") ? '"' : !contains(value, "'") ? '\'' : '`';
+  const std::string pair = fmt::format("{0}: {1}{2}{1}", name, quote, value);
+  const ByteRange range{pair.size() - 1 - value.size(), pair.size() - 1};
+  Tally tally(engine_->fingerprint);
+  OffsetMap offsets;
+  const auto out = engine_->rewrite(pair, [&](const Redaction& each) {
+    offsets.add(each);
+    if (each.input.end > range.begin) count(tally, each);
+  });
+  return {Scrubbed(out ? offsets.part_of(*out, range) : kWithheld), tally.secrets()};
+}
+
+CleanedFile Scrubber::clean_file(std::string_view content) const {
+  Tally tally(engine_->fingerprint);
+  bool changed = false;
+  auto out = engine_->rewrite(content, [&](const Redaction& each) {
+    changed = true;
+    count(tally, each);
+  });
+  if (!out) return {{}, tally.secrets(), "The file could not be scrubbed."};
+  if (changed && is_binary(content)) {
+    return {{}, tally.secrets(), "The file holds a secret, and is in a binary format that a rewrite would damage."};
+  }
+  return {Scrubbed(std::move(*out)), tally.secrets(), {}};
+}
+
+std::vector<Scrubbed> Scrubber::excerpts(std::string_view text, std::span<const ByteRange> ranges) const {
+  std::vector<Scrubbed> parts;
+  if (ranges.empty()) return parts;
+  OffsetMap offsets;
+  const auto out = engine_->rewrite(text, [&](const Redaction& each) { offsets.add(each); });
+  parts.reserve(ranges.size());
+  for (const ByteRange& range : ranges) {
+    parts.push_back(Scrubbed(out ? offsets.part_of(*out, {range.begin, std::min(range.end, text.size())}) : kWithheld));
+  }
+  return parts;
+}
+
+bool Scrubber::holds_provider_secret(std::string_view id) const {
+  bool found = false;
+  const auto out =
+      engine_->rewrite(id, [&](const Redaction& each) { found |= each.find.matcher->kind() == Kind::kProvider; });
+  return found || !out;
+}
+
+}  // namespace glovebox::scrubber
