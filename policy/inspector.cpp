@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "policy/comments.h"
 #include "policy/rules.h"
@@ -37,7 +38,8 @@ std::vector<Finding> Inspector::inspect(std::string_view language, std::string_v
       break;
     }
   }
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.evidence.begin; });
+  std::ranges::sort(findings, {},
+                    [](const Finding& finding) { return std::tie(finding.evidence.begin, finding.rule); });
   return findings;
 }
 
