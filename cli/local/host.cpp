@@ -81,7 +81,7 @@ void build_folder(const fs::path& folder, const std::function<void(const fs::pat
 std::optional<fs::path> find_program(std::string_view name) {
   const char* search = std::getenv("PATH");
   for (const std::string& folder : split(search != nullptr ? search : "/usr/bin:/bin", ':')) {
-    const fs::path program = fs::path(folder) / name;
+    fs::path program = fs::path(folder) / name;
     if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
   }
   return std::nullopt;

@@ -17,11 +17,12 @@ constexpr int kStartTries = 10;
 }  // namespace
 
 void Service::start() {
-  // One that ends while we wait was on its way down, and is replaced.
-  if (const std::optional<Process> running = find(); running && await(*running, Log(log()))) return;
-
-  home_.progress(fmt::format("Starting {}", traits_.title));
   for (int tries = 1;; ++tries) {
+    // One that ends while we wait was on its way down. Whoever stopped it may have started another.
+    while (const std::optional<Process> running = find()) {
+      if (await(*running, Log(log()))) return;
+    }
+    if (tries == 1) home_.progress(fmt::format("Starting {}", traits_.title));
     const Command command = prepare();
     const Log output(log());
     if (await(detach(command, output, [this](const Process& process) { remember(process); }), output)) return;
