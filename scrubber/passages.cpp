@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scrubber/characters.h"
+#include "scrubber/decode/blocks.h"
 #include "scrubber/decode/escapes.h"
 #include "scrubber/decode/radix.h"
 #include "scrubber/decode/wrapping.h"
@@ -16,15 +17,13 @@ constexpr int kHeaderLines = 8;     // from BEGIN to the body
 constexpr int kLinesAfterBody = 4;  // a short last line, a checksum and a stray line, before END
 constexpr std::size_t kShortestBodyLine = 16;
 
-// Asked of every line, so it is only a count, over a fixed length that the compiler can take at once.
+// Asked of every line, so it only counts the dashes near the end.
 bool may_end_in_armour(std::string_view line) {
-  constexpr std::size_t kTail = 32;
-  constexpr std::size_t kShortestArmour = 27;
-  if (line.size() < kTail) return line.size() >= kShortestArmour && contains(line, "----");
-  const char* tail = line.data() + line.size() - kTail;
-  unsigned char dashes = 0;
-  for (std::size_t i = 0; i < kTail; ++i) dashes += static_cast<unsigned char>(tail[i] == '-');
-  return dashes >= 4;
+  if (line.size() < kBlockSize) return false;
+  const char* last = line.data() + line.size() - kBlockSize;
+  const char* before = last - std::min(kBlockSize, line.size() - kBlockSize);
+  const std::uint64_t dashes = bits_of(load_block(before) == '-') << kBlockSize | bits_of(load_block(last) == '-');
+  return dashes != 0 && std::popcount(dashes) >= 4;
 }
 
 bool holds_body_line(std::string_view line) {

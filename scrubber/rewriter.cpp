@@ -70,7 +70,7 @@ void Rewriter::release(std::size_t up_to, std::string& out) {
     if (find.range.begin >= up_to) break;
     const bool goes_on = after_marker_ && find.range.begin < released_;
     copy(find.range.begin, out);
-    const std::string marker = goes_on ? "" : fmt::format("{}{}]", kMarkerStart, find.matcher->id());
+    const std::string marker = goes_on ? "" : marker_for(*find.matcher);
     observer_({find, {dropped_ + released_, dropped_ + find.range.end}, {written_, written_ + marker.size()}});
     out += marker;
     written_ += marker.size();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <tuple>
 
 #include "scrubber/characters.h"
@@ -12,6 +13,8 @@
 namespace glovebox::scrubber {
 namespace {
 
+constexpr std::string_view kMarkerStart = "[REDACTED:";
+constexpr int kMostRescans = 3;
 constexpr std::array kDecoders = {&kEscapeDecoder, &kRadixDecoder};
 
 ByteRange passage_at(std::span<const std::size_t> ends, std::size_t offset) {
@@ -56,6 +59,8 @@ std::vector<Find> merge(std::vector<Find> finds) {
 
 }  // namespace
 
+std::string marker_for(const Matcher& matcher) { return fmt::format("{}{}]", kMarkerStart, matcher.id()); }
+
 Scanner::Scanner(std::span<const Catalog* const> catalogs) {
   for (const Catalog* catalog : catalogs) sources_.push_back({catalog, KeywordSearch(catalog->index())});
 }
@@ -63,7 +68,42 @@ Scanner::Scanner(std::span<const Catalog* const> catalogs) {
 std::vector<Find> Scanner::scan(std::string_view text, std::span<const std::size_t> ends) {
   std::vector<Find> finds;
   scan_layer(text, ends, 0, finds);
-  return merge(std::move(finds));
+  finds = merge(std::move(finds));
+
+  std::vector<Find> settled;
+  for (auto first = finds.begin(); first != finds.end();) {
+    const ByteRange passage = passage_at(ends, first->range.begin);
+    const auto last = std::find_if(first, finds.end(), [&](const Find& find) { return find.range.end > passage.end; });
+    std::vector<Find> own(std::make_move_iterator(first), std::make_move_iterator(last));
+    for (int round = 0; round < kMostRescans && rescan(text, passage, own);) ++round;
+    std::ranges::move(own, std::back_inserter(settled));
+    first = last;
+  }
+  return settled;
+}
+
+// A marker can give its neighbour the word boundary that it lacked. Scanning the passage as it will be written finds
+// now what a second scrub would.
+bool Scanner::rescan(std::string_view text, ByteRange passage, std::vector<Find>& finds) {
+  Layer redacted;
+  std::size_t copied = passage.begin;
+  for (const Find& find : finds) {
+    redacted.copy(text, {copied, find.range.begin});
+    const std::string marker = marker_for(*find.matcher);
+    redacted.append(marker, find.range, {find.range.end - find.range.begin, marker.size()});
+    copied = find.range.end;
+  }
+  redacted.copy(text, {copied, passage.end});
+
+  std::vector<Find> more;
+  scan_layer(redacted.bytes(), std::array{redacted.bytes().size()}, 0, more);
+  if (more.empty()) return false;
+  for (Find& find : more) {
+    find.range = redacted.source_of(find.range);
+    finds.push_back(std::move(find));
+  }
+  finds = merge(std::move(finds));
+  return true;
 }
 
 void Scanner::scan_layer(std::string_view text, std::span<const std::size_t> ends, int depth,
@@ -83,8 +123,7 @@ void Scanner::scan_layer(std::string_view text, std::span<const std::size_t> end
   const LayerVisitor scan_decoded = [&](const Layer& layer) {
     std::vector<Find> inner;
     scan_layer(layer.bytes(), std::array{layer.bytes().size()}, depth + 1, inner);
-    // Merged at each level, so that memory does not grow with the number of readings.
-    for (Find& find : merge(std::move(inner))) {
+    for (Find& find : inner) {
       find.range = layer.source_of(find.range);
       keep(text, passage, std::move(find), finds);
     }

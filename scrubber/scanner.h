@@ -11,7 +11,7 @@
 
 namespace glovebox::scrubber {
 
-inline constexpr std::string_view kMarkerStart = "[REDACTED:";
+std::string marker_for(const Matcher& matcher);
 
 struct Find : Match {
   const Matcher* matcher = nullptr;
@@ -33,6 +33,7 @@ class Scanner {
     KeywordSearch search;
   };
 
+  bool rescan(std::string_view text, ByteRange passage, std::vector<Find>& finds);
   void scan_layer(std::string_view text, std::span<const std::size_t> ends, int depth, std::vector<Find>& finds);
   void confirm(const Catalog& catalog, std::string_view text, ByteRange passage, std::span<KeywordHit> hits, int depth,
                std::vector<Find>& finds) const;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "scrubber/characters.h"
+#include "scrubber/decode/blocks.h"
 
 namespace glovebox::scrubber {
 namespace {
@@ -90,21 +91,13 @@ Reading read(std::string_view text, std::size_t at, std::string_view colour_code
   }
 }
 
-// Without branches, so that the compiler can test a block at once.
-constexpr unsigned char may_start_escape(char c) {
-  return static_cast<unsigned char>((c == '\\') | (c == '%') | (c == kEscape) | (c == '\0'));
-}
-
 std::size_t next_escape(std::string_view text, std::size_t from) {
-  constexpr std::size_t kBlock = 32;
-  if (from < text.size() && may_start_escape(text[from]) != 0) return from;
-  for (; from + kBlock <= text.size(); from += kBlock) {
-    const char* block = text.data() + from;
-    unsigned char any = 0;
-    for (std::size_t i = 0; i < kBlock; ++i) any |= may_start_escape(block[i]);
-    if (any != 0) break;
+  for (; from + kBlockSize <= text.size(); from += kBlockSize) {
+    const Block c = load_block(text.data() + from);
+    const std::uint64_t starts = bits_of((c == '\\') | (c == '%') | (c == kEscape) | (c == 0));
+    if (starts != 0) return from + static_cast<std::size_t>(std::countr_zero(starts));
   }
-  from = skip(text, from, [](char c) { return may_start_escape(c) == 0; });
+  from = skip(text, from, [](char c) { return c != '\\' && c != '%' && c != kEscape && c != 0; });
   return from < text.size() ? from : kNowhere;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "scrubber/characters.h"
+#include "scrubber/decode/blocks.h"
 #include "scrubber/decode/wrapping.h"
 
 namespace glovebox::scrubber {
@@ -47,9 +48,7 @@ class Radix {
   }
 
   static bool is_all_text(std::string_view digits) {
-    // A few digits would pass in some alignment by chance.
-    const std::size_t alignments = digits.size() < kShortestRun ? 1 : kDigits;
-    for (std::size_t at = 0; at < alignments; ++at) {
+    for (std::size_t at = 0; at < kDigits; ++at) {
       if (widen(digits, {at, at}, {at, digits.size()}, Content::kAscii).end + kDigits > digits.size()) return true;
     }
     return false;
@@ -104,16 +103,27 @@ class Radix {
 using Base64 = Radix<kBase64Digits, 4, 3>;
 using Hex = Radix<kHexDigits, 2, 1>;
 
-// Tests the far end of where a run would lie first, so that most of ordinary text is never read.
 std::size_t next_run(std::string_view text, std::size_t from) {
-  std::size_t known = from;  // the bytes from `from` to here are digits
+  constexpr std::size_t kSpan = 4 * kBlockSize;
+  static_assert(kShortestRun == 1 + 1 + 2 + 4 + 8 + 4);
+  // Spans overlap, so that a run too near the end of one starts in the next.
+  for (; from + kSpan <= text.size(); from += kSpan - kShortestRun + 1) {
+    const char* span = text.data() + from;
+    std::uint64_t starts = base64_bits(span) | base64_bits(span + kBlockSize) << kBlockSize |
+                           base64_bits(span + 2 * kBlockSize) << 2 * kBlockSize |
+                           base64_bits(span + 3 * kBlockSize) << 3 * kBlockSize;
+    starts &= starts >> 1;
+    starts &= starts >> 2;
+    starts &= starts >> 4;
+    starts &= starts >> 8;
+    starts &= starts >> 4;
+    if (starts != 0) return from + static_cast<std::size_t>(std::countr_zero(starts));
+  }
+  // Testing the far end of where a run would lie first leaves most bytes unread.
   while (from + kShortestRun <= text.size()) {
-    const std::size_t end = from + kShortestRun;
-    std::size_t at = end;
-    while (at > known && is_base64(text.data()[at - 1])) --at;
-    if (at == known) return from;
-    from = at;
-    known = end;
+    const std::size_t digits_from = skip_back(text.substr(from), kShortestRun, is_base64);
+    if (digits_from == 0) return from;
+    from += digits_from;
   }
   return kNowhere;
 }

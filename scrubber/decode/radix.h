@@ -14,7 +14,7 @@ inline constexpr std::size_t kShortestRun = 20;
 
 extern const Decoder kRadixDecoder;
 
-// Whether the digits are base64 or hex for nothing but text.
+// Whether a run of digits is base64 or hex for nothing but text.
 bool encodes_text(std::string_view digits);
 
 }  // namespace glovebox::scrubber

@@ -1,12 +1,15 @@
 #include "scrubber/decode/wrapping.h"
 
+#include <string>
+
 #include "scrubber/characters.h"
+#include "scrubber/decode/blocks.h"
 #include "scrubber/decode/radix.h"
 
 namespace glovebox::scrubber {
 namespace {
 
-constexpr std::size_t kWidestLine = 128;
+constexpr std::size_t kWidestLine = 128;  // a wider one counts as this wide
 
 // The widths of xxd, PEM, OpenSSH and MIME.
 constexpr bool is_usual_width(std::size_t width) { return width == 60 || width == 64 || width == 70 || width == 76; }
@@ -16,14 +19,13 @@ constexpr bool is_usual_width(std::size_t width) { return width == 60 || width =
 std::size_t wrapped_width(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (line.size() < kShortestRun) return 0;
-  // Asked of every line, and nearly always settled by these three.
-  const char* end = line.data() + line.size();
-  if (!(is_base64(end[-1]) & is_base64(end[-5]) & is_base64(end[-9]))) return 0;
+  // Asked of every line, and nearly always settled here.
+  if (base64_bits(line.data() + line.size() - kBlockSize) != 0xffff) return 0;
 
-  line = last_bytes(line, kWidestLine + 1);
+  line = last_bytes(line, kWidestLine);
   const std::string_view digits = line.substr(skip_back(line, line.size(), is_base64));
-  if (digits.size() < kShortestRun || digits.size() > kWidestLine) return 0;
-  if (encodes_text(digits)) return digits.size();
+  if (digits.size() < kShortestRun) return 0;
+  if (encodes_text(last_bytes(digits, kShortestRun))) return digits.size();
   if (!is_usual_width(digits.size())) return 0;
   // A stream holds a wrapped line back, so SHA-256 digests and rows of dashes must not count.
   const bool binary = std::ranges::all_of(digits, is_hex) ? digits.size() != 64 : has_both_cases(digits);
@@ -39,8 +41,14 @@ std::optional<Layer> unwrap(std::string_view text) {
     const std::size_t width = wrapped_width(text.substr(0, newline));
     if (width == 0) continue;
     const std::string_view digits = text.substr(next, skip(text, next, is_base64) - next);
-    if (!is_usual_width(width) && digits.size() != width && !encodes_text(digits)) continue;
-    layer.copy(text, {copied, text[newline - 1] == '\r' ? newline - 1 : newline});
+    const std::size_t line_end = text[newline - 1] == '\r' ? newline - 1 : newline;
+    // At an unusual width this may be one value on a line of its own, and the next line something else.
+    const auto reads_on = [&] {
+      return encodes_text(
+          std::string(last_bytes(text.substr(0, line_end), kShortestRun)).append(digits.substr(0, kShortestRun)));
+    };
+    if (!is_usual_width(width) && digits.size() != width && !reads_on()) continue;
+    layer.copy(text, {copied, line_end});
     copied = next;
   }
   if (copied == 0) return std::nullopt;

@@ -21,7 +21,8 @@ struct Assignment {
   std::string_view name;
   char before_name = '\n';
   bool name_quoted = false;
-  bool tight = false;  // `=` with no space around it, as in an environment or a URL
+  bool tight = false;           // `=` with no space around it, as in an environment or a URL
+  bool local_variable = false;  // an indented `name = ...`
   bool value_quoted = false;
   ByteRange value;
 };
@@ -78,6 +79,9 @@ std::optional<Assignment> parse(std::string_view text, ByteRange keyword) {
   found.before_name = peek(head, name_begin - 1);
   std::size_t begin = skip(text, sign + sign_length, is_blank);
   found.tight = text[sign] == '=' && begin == at + 1;
+  const std::string_view indent = head.substr(0, name_begin);
+  found.local_variable =
+      text[sign] == '=' && sign > at && indent.ends_with("    ") && std::ranges::none_of(found.name, is_upper);
   if (is_one_of(peek(text, begin), "bru") && is_quote(peek(text, begin + 1))) ++begin;
   found.value_quoted = is_quote(peek(text, begin));
   found.value = found.value_quoted ? ByteRange{begin + 1, end_of_quoted(text, begin + 1, text[begin])}
@@ -100,47 +104,61 @@ bool is_location(std::string_view value) {
 }
 
 // A call, an index or a path of attributes.
-bool is_expression(std::string_view value) {
+bool is_expression(std::string_view value, bool in_call) {
   value.remove_prefix(skip(value, 0, [](char c) { return is_one_of(c, "*&!$@"); }));
-  if (value.empty() || is_one_of(value.front(), "([{<")) return true;
+  if (value.empty() || is_one_of(value.front(), "([{<:")) return true;
   const std::size_t end = skip(value, 0, [](char c) { return is_word(c) || is_one_of(c, ".:->"); });
   const std::string_view path = value.substr(0, end);
-  if (is_digit(value.front()) || looks_random(path)) return false;
+  if (is_digit(value.front())) return false;
+  const bool qualified = contains(path, ".") || contains(path, "->") || contains(path, "::");
+  if (qualified && (in_call || is_one_of(peek(value, end), "(["))) return true;
+  if (looks_random(path)) return false;
   if (end < value.size()) return is_one_of(value[end], "([<") && !(end < 4 && looks_random(value));
-  return (contains(path, ".") || contains(path, "->") || contains(path, "::")) &&
-         std::ranges::count_if(path, is_digit) < 2;
+  return qualified && std::ranges::count_if(path, is_digit) < 2;
 }
 
-bool is_quoted_secret(std::string_view value) {
+// What a programmer types into a test: a plain word, `password123`, `12345678`.
+bool is_fixture(std::string_view value) {
+  const std::size_t word = skip(value, 0, [](char c) { return is_letter(c) || c == '_'; });
+  if (word == value.size()) return true;
+  return std::string_view("1234567890").starts_with(value.substr(word)) &&
+         (word == 0 || speaks_of_a_secret(value.substr(0, word)));
+}
+
+bool is_quoted_secret(const Assignment& found, std::string_view value) {
   // In `"password: " + p + "!"` the quote closes a string.
   if (is_one_of(value.front(), " ,:]})")) return false;
   if (is_one_of(value.front(), "+.%;") && (value.ends_with('+') || value.find_first_of(" (") != kNowhere)) return false;
   if (looks_random(value) && !contains(value, " ")) return true;
+  if (found.local_variable && is_fixture(value)) return false;
   const bool sentence = contains(value, " ") && (is_upper(value.front()) || is_one_of(value.back(), ".:?! "));
   return !sentence && !speaks_of_a_secret(value) && !is_location(value);
 }
 
 bool is_bare_secret(const Assignment& found, std::string_view value, char after) {
+  const bool in_call = after == ',' || after == ')';
   // After a quoted name this is a JSON number or a variable, and a marker in its place would not parse.
-  if (found.name_quoted || is_expression(value)) return false;
+  if (found.name_quoted || is_expression(value, in_call)) return false;
   if (found.name.ends_with("PWD") && value.starts_with('/')) return false;  // the shell's working folder
   if (looks_random(value)) return true;
   if (is_location(value)) return false;
   const bool plain_word = std::ranges::all_of(value, [](char c) { return is_letter(c) || c == '_' || c == '-'; });
-  const bool in_call = after == ',' || after == ')';
+
   if (plain_word && (!found.tight || in_call)) return false;
   const bool environment = found.tight && std::ranges::none_of(found.name, is_lower) && !in_call &&
                            std::ranges::any_of(value, is_lower) && !contains(value, "_");
   return environment || !speaks_of_a_secret(value);
 }
 
+bool is_generated(std::string_view value) { return looks_random(value) && value.find_first_of(" [(\\") == kNowhere; }
+
 std::size_t detect(const Candidate& candidate, std::vector<Match>& matches, bool must_look_random) {
   const auto found = parse(candidate.text, candidate.keyword);
   if (!found) return candidate.keyword.end;
   const std::string_view value = slice(candidate.text, found->value);
-  const bool secret = value.size() >= kShortestValue && (!must_look_random || looks_random(value)) &&
+  const bool secret = value.size() >= kShortestValue && (!must_look_random || is_generated(value)) &&
                       !is_placeholder(value) &&
-                      (found->value_quoted ? is_quoted_secret(value)
+                      (found->value_quoted ? is_quoted_secret(*found, value)
                                            : is_bare_secret(*found, value, peek(candidate.text, found->value.end)));
   if (!secret) return after_rejecting(found->value);
   matches.push_back({found->value, std::string(value)});

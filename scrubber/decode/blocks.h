@@ -1,0 +1,44 @@
+// Tests sixteen bytes at once, for the passes that read all of the input.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace glovebox::scrubber {
+
+inline constexpr std::size_t kBlockSize = 16;
+
+// Operators act on each byte, and a comparison gives all ones or all zeros in each.
+using Block = unsigned char __attribute__((vector_size(kBlockSize)));
+
+inline Block load_block(const char* bytes) {
+  Block block;
+  std::memcpy(&block, bytes, kBlockSize);
+  return block;
+}
+
+// A bit for each byte of a comparison, the first byte lowest.
+template <typename Comparison>
+std::uint64_t bits_of(Comparison comparison) {
+#ifdef __SSE2__
+  return static_cast<std::uint64_t>(_mm_movemask_epi8(std::bit_cast<__m128i>(comparison)));
+#else
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < kBlockSize; ++i) bits |= std::uint64_t{comparison[i] != 0} << i;
+  return bits;
+#endif
+}
+
+// As `is_base64`.
+inline std::uint64_t base64_bits(const char* bytes) {
+  const Block c = load_block(bytes);
+  return bits_of(((c | 0x20) - 'a' < 26) | (c - '/' < 11) | (c == '+') | (c == '-') | (c == '_'));
+}
+
+}  // namespace glovebox::scrubber

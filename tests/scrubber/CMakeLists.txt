@@ -1,0 +1,3 @@
+glovebox_tests(
+  SOURCES decoding_test.cpp properties_test.cpp rules_test.cpp samples.cpp scrubber_test.cpp
+  LIBRARIES nlohmann_json::nlohmann_json ${RAPIDCHECK})
