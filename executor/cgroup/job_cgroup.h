@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/job_limits.h"
+#include "executor/cgroup/folder.h"
+
+namespace glovebox::executor {
+
+// One job's cgroups, one in each hierarchy: its limits, and the kernel's count of what its whole tree has done.
+// A reading is empty, or false, if its control is waived. Every method throws Failure if the kernel refuses.
+class JobCgroup {
+ public:
+  JobCgroup(std::span<const Cgroup> parents, const std::string& name, const Limits& limits);
+
+  // The ways in: version 1 `tasks` files, and the version 2 folder if there is one.
+  [[nodiscard]] std::vector<Fd> open_tasks_files() const;
+  [[nodiscard]] std::optional<int> unified_folder() const;
+
+  [[nodiscard]] std::optional<std::int64_t> cpu_ms() const;
+  [[nodiscard]] std::optional<std::int64_t> peak_memory_kb() const;
+  [[nodiscard]] bool killed_for_memory() const;
+  [[nodiscard]] bool refused_a_process() const;
+
+  // Dying takes CPU time too, so a killed job with a small share would linger.
+  void lift_cpu_share() const noexcept;
+
+ private:
+  [[nodiscard]] const Cgroup* giver_of(Control control) const noexcept;
+
+  std::vector<Cgroup> cgroups_;
+};
+
+}  // namespace glovebox::executor

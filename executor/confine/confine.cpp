@@ -1,0 +1,105 @@
+#include "executor/confine/confine.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "executor/confine/protocol.h"
+#include "executor/confine/system.h"
+
+namespace glovebox::executor {
+namespace {
+
+// A thread that moves itself through `tasks` skips the system-wide lock that makes `cgroup.procs` slow.
+void join_cgroups(std::span<const Fd> tasks_files) {
+  for (const Fd& tasks : tasks_files) must(::write(tasks.get(), "0", 1), "join a cgroup", Control::kMemoryLimit);
+}
+
+void join_sandbox(int init) {
+  must(::setns(init, CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS), "join the sandbox");
+  must(::chdir(kJobFolder), "enter the job's folder");
+  // A signal to the process group would otherwise cross the pid namespace and reach other jobs.
+  must(::setsid(), "start a session");
+}
+
+void take_identity(const Identity& identity) {
+  must(::setresgid(identity.gid, identity.gid, identity.gid), "take the job's group", Control::kNoPrivileges);
+  must(::setresuid(identity.uid, identity.uid, identity.uid), "take the job's user", Control::kNoPrivileges);
+  // A change of user hands the process's files in /proc to root.
+  must(::prctl(PR_SET_DUMPABLE, 1), "take back /proc/self", Control::kNoPrivileges);
+}
+
+void set_own(int proc, const char* file, std::string_view value) {
+  if (!write_setting(proc, file, value)) must(-1, fmt::format("write /proc/{}", file));
+}
+
+// The sandbox's other namespaces belong to the parent of this one, so no capability gained here would reach them.
+void enter_own_user_namespace(int proc, const Identity& identity) {
+  must(::unshare(CLONE_NEWUSER | CLONE_NEWCGROUP), "create the job's user namespace");
+  set_own(proc, "self/uid_map", fmt::format("{} {} 1", kJobId, identity.uid));
+  set_own(proc, "self/gid_map", fmt::format("{} {} 1", kJobId, identity.gid));
+}
+
+void lower_limit(int resource, rlim_t value) {
+  rlimit limit{};
+  must(::getrlimit(resource, &limit), "read a resource limit");
+  limit.rlim_cur = limit.rlim_max = std::min(value, limit.rlim_max);
+  must(::setrlimit(resource, &limit), "set a resource limit");
+}
+
+void set_resource_limits(const JobPlan& job) {
+  lower_limit(RLIMIT_NOFILE, static_cast<rlim_t>(job.open_files));
+  // A dump piped to a program ignores every limit but 1, which is also too small for a file.
+  lower_limit(RLIMIT_CORE, 1);
+  // A real-time task is outside the CPU share.
+  lower_limit(RLIMIT_RTPRIO, 0);
+  lower_limit(RLIMIT_NICE, 0);
+}
+
+void take_standard_streams(std::span<const Fd> fds) {
+  must(::dup2(fds[kStdinFd].get(), STDIN_FILENO), "connect stdin");
+  must(::dup2(fds[kStdoutFd].get(), STDOUT_FILENO), "connect stdout");
+  must(::dup2(fds[kStderrFd].get(), STDERR_FILENO), "connect stderr");
+  close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds[kReportFd].get()});
+}
+
+void unblock_signals() {
+  sigset_t none;
+  ::sigemptyset(&none);
+  must(::sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals");
+}
+
+void filter_system_calls(std::string_view compiled) {
+  std::vector<sock_filter> instructions(compiled.size() / sizeof(sock_filter));
+  std::memcpy(instructions.data(), compiled.data(), compiled.size());
+  const sock_fprog program{static_cast<unsigned short>(instructions.size()), instructions.data()};
+  must(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program), "install the filter", Control::kSeccomp);
+}
+
+}  // namespace
+
+JobPlan confine(const Confinement& confinement, std::span<const Fd> fds) {
+  const LauncherPlan& plan = confinement.plan;
+  JobPlan job = read_job_plan(fds[kPlanFd].get());
+  join_cgroups(fds.subspan(kFirstCgroupFd));
+  join_sandbox(fds[kInitFd].get());
+  set_own(confinement.proc.get(), "self/oom_score_adj", "1000");  // a host short of memory kills jobs first
+  take_identity(plan.job_identity);
+  enter_own_user_namespace(confinement.proc.get(), plan.job_identity);
+  take_standard_streams(fds);
+  set_resource_limits(job);
+  unblock_signals();
+  drop_privileges();
+  if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan.syscall_filter);
+  return job;
+}
+
+}  // namespace glovebox::executor

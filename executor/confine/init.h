@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/confine/plan.h"
+#include "executor/confine/protocol.h"
+
+namespace glovebox::executor {
+
+// The life of a sandbox's pid 1, which knows nothing of any job. It builds the sandbox, reports on `channel`, and
+// then only exists: when it is killed, or the worker closes the channel, the kernel kills everything inside.
+[[noreturn]] void run_init(const LauncherPlan& plan, const Order& order, int channel) noexcept;
+
+}  // namespace glovebox::executor

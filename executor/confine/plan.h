@@ -1,0 +1,54 @@
+// What a launcher and a job are to be, written by the worker to sealed files in memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/fd.h"
+#include "executor/controls.h"
+
+namespace glovebox::executor {
+
+// The same inside every sandbox.
+inline constexpr uid_t kJobId = 1000;  // user and group
+inline constexpr const char* kJobFolder = "/sandbox";
+inline constexpr const char* kJobHome = "/home/sandbox";
+inline constexpr std::string_view kHostName = "sandbox";
+
+// A user and group of the host.
+struct Identity {
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+
+struct LauncherPlan {
+  Controls controls;
+  Identity job_identity;
+  std::vector<std::string> mounts;
+  std::vector<std::string> system_mounts;
+  std::string syscall_filter;               // a compiled BPF program
+  std::vector<std::string> cgroup_folders;  // to remove when the launcher has ended
+};
+
+struct JobPlan {
+  std::vector<std::string> command;      // if empty, the process exits with 0 as soon as it is confined
+  std::vector<std::string> environment;  // NAME=value
+  std::int64_t open_files = 0;
+};
+
+// A file that anyone who holds it can read from the start, and nobody can change.
+Fd sealed_file(const char* name, std::string_view content);
+
+Fd write_plan(const LauncherPlan& plan);
+Fd write_plan(const JobPlan& plan);
+LauncherPlan read_launcher_plan(int file);
+JobPlan read_job_plan(int file);
+
+// The null-terminated array that exec takes. It borrows from `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+}  // namespace glovebox::executor

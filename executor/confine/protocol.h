@@ -1,0 +1,78 @@
+// What the worker and the launcher say to each other. Both are the same build, so messages are plain structs.
+//
+// The launcher is forked for every job, so it must never hold a job's data. An order therefore carries only numbers
+// and descriptors, and whatever belongs to the job travels in a file that is first read after the fork.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/fd.h"
+#include "executor/controls.h"
+
+namespace glovebox::executor {
+
+// From the worker.
+struct Order {
+  enum class Kind : std::int64_t {
+    kSetUp,    // first, and once; carries the LauncherPlan's file
+    kPrepare,  // make an empty sandbox; carries the socket for its report, whose closing ends the sandbox
+    kStart,    // start a job in one; carries the StartFd descriptors
+  };
+  Kind kind = Kind::kSetUp;
+  std::int64_t disk_bytes = 0;      // kPrepare
+  std::int64_t inodes = 0;          // kPrepare
+  std::int64_t unified_cgroup = 0;  // kStart: 1 if the last descriptor is a cgroup v2 folder
+};
+static_assert(std::has_unique_object_representations_v<Order>, "padding would carry bytes of the worker's memory");
+
+// The descriptors of a kStart order. From kFirstCgroup on come the `tasks` files of cgroup v1.
+enum StartFd : std::size_t { kReportFd, kInitFd, kPlanFd, kStdinFd, kStdoutFd, kStderrFd, kFirstCgroupFd };
+
+// The descriptors with which a sandbox reports that it is ready.
+enum ReadyFd : std::size_t { kReadyInitFd, kReadyFolderFd, kReadyFdCount };
+
+// How the job's first process ended, and what it and the children that it waited for used.
+struct Exit {
+  int wait_status = 0;
+  std::int64_t cpu_ms = 0;
+  std::int64_t memory_kb = 0;
+};
+
+// To the worker.
+struct Report {
+  enum class Kind { kReady, kFailed, kExited };
+  Kind kind = Kind::kReady;
+  Control control = Control::kNamespaces;  // kFailed
+  std::array<char, 512> cause{};           // kFailed; ends with NUL
+  Exit exit;                               // kExited
+};
+
+template <typename Body>
+struct Message {
+  Body body;
+  std::vector<Fd> fds;
+};
+
+std::pair<Fd, Fd> make_channel();
+
+// False if the message could not be sent, as when the other end has gone.
+bool send_message(int socket, const Order& order, std::span<const int> fds) noexcept;
+bool send_message(int socket, const Report& report, std::span<const int> fds = {}) noexcept;
+void report_failure(int socket, const std::exception& failure) noexcept;
+
+// Both block, and give nothing once the other end has gone. Descriptors are missing if the receiver has no room for
+// them. A kFailed report is thrown as ControlFailure.
+std::optional<Message<Order>> receive_order(int socket);
+std::optional<Message<Report>> receive_report(int socket);
+
+// Waits for a kReady report and returns its descriptors. Throws if anything else comes, or nothing.
+std::vector<Fd> await_ready(int socket);
+
+}  // namespace glovebox::executor

@@ -1,0 +1,80 @@
+#include "executor/confine/system.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/sched.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+namespace glovebox::executor {
+
+int must(long result, std::string_view action, Control control) {
+  if (result >= 0) return static_cast<int>(result);
+  const std::string cause = errno_text();
+  throw ControlFailure(control, fmt::format("cannot {}: {}", action, cause));
+}
+
+pid_t fork_into_namespaces(int namespaces) {
+  return must(::syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, nullptr), "create namespaces");
+}
+
+pid_t fork_into_cgroup(int cgroup_folder) {
+  clone_args arguments{};
+  arguments.flags = CLONE_INTO_CGROUP;
+  arguments.exit_signal = SIGCHLD;
+  arguments.cgroup = static_cast<std::uint64_t>(cgroup_folder);
+  return must(::syscall(SYS_clone3, &arguments, sizeof arguments), "start a process in its cgroup",
+              Control::kMemoryLimit);
+}
+
+Fd open_pidfd(pid_t pid) { return Fd(must(::syscall(SYS_pidfd_open, pid, 0), "open a pidfd")); }
+
+void kill_by_pidfd(int pidfd) noexcept { ::syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, nullptr, 0); }
+
+bool wait_readable(int fd, std::chrono::milliseconds patience) noexcept {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  pollfd watched{.fd = fd, .events = POLLIN};
+  while (true) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    const int ready = ::poll(&watched, 1, static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+void close_all_except(std::vector<int> kept) {
+  std::sort(kept.begin(), kept.end());
+  unsigned first = 0;
+  for (const int fd : kept) {
+    const auto next = static_cast<unsigned>(fd);
+    if (next > first) must(::close_range(first, next - 1, 0), "close descriptors");
+    first = next + 1;
+  }
+  must(::close_range(first, ~0U, 0), "close descriptors");
+}
+
+bool write_setting(int folder, const char* name, std::string_view value) noexcept {
+  Fd file(::openat(folder, name, O_WRONLY | O_CLOEXEC));
+  const bool written = file && TEMP_FAILURE_RETRY(::write(file.get(), value.data(), value.size())) >= 0;
+  const int cause = errno;
+  file.reset();
+  errno = cause;
+  return written;
+}
+
+void drop_privileges() {
+  for (int capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
+    must(::prctl(PR_CAPBSET_DROP, capability), "empty the capability bounding set", Control::kNoPrivileges);
+  }
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  must(::syscall(SYS_capset, &header, none.data()), "drop capabilities", Control::kNoPrivileges);
+  must(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges", Control::kNoPrivileges);
+}
+
+}  // namespace glovebox::executor

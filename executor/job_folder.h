@@ -1,0 +1,23 @@
+// Files into and out of a job's folder. Both work from a descriptor, one name at a time, while no process of the job
+// is alive.
+#pragma once
+
+#include <optional>
+
+#include "executor/backend.h"
+#include "executor/confine/plan.h"
+
+namespace glovebox::executor {
+
+// How many folders deep a file can be, going in or coming out.
+inline constexpr std::size_t kMaxFolderDepth = 32;
+
+// Writes the code and the input files, owned by `owner`. If they cannot be used, gives the outcome that says why.
+std::optional<Outcome> place_inputs(int folder, const Job& job, std::string_view source_file, const Identity& owner);
+
+// The files that the job created or changed, in order of path, less the source file and Python's caches. Whatever
+// cannot come back is listed with the reason. Their content adds up to no more than the job's disk.
+std::vector<OutputFile> collect_outputs(int folder, const Job& job, std::string_view source_file,
+                                        std::size_t max_files);
+
+}  // namespace glovebox::executor

@@ -1,0 +1,156 @@
+#include "executor/runtime.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "core/embedded.h"
+#include "core/files.h"
+#include "executor/confine/plan.h"
+
+namespace glovebox::embedded {
+std::span<const EmbeddedFile> stock_runtimes();
+}
+
+namespace glovebox::executor {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Unwinds the parse; `load_runtimes` turns it into a value.
+struct Mistake : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A value in a file, with the dotted key that leads to it.
+struct Setting {
+  const toml::node& node;
+  std::string key;
+
+  void require(bool condition, std::string_view complaint) const {
+    if (condition) return;
+    const toml::source_region& source = node.source();
+    throw Mistake(fmt::format("{}:{}: {}: {}", source.path ? *source.path : "", source.begin.line, key, complaint));
+  }
+
+  [[nodiscard]] std::string text() const {
+    require(node.is_string(), "must be a string");
+    const std::string& value = node.as_string()->get();
+    require(value.find('\0') == std::string::npos, "must not hold NUL");
+    return value;
+  }
+
+  [[nodiscard]] std::vector<std::string> texts() const {
+    require(node.is_array(), "must be an array of strings");
+    std::vector<std::string> values;
+    for (const toml::node& element : *node.as_array()) values.push_back(Setting{element, key}.text());
+    return values;
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, Setting>> members() const {
+    require(node.is_table(), "must be a table");
+    std::vector<std::pair<std::string, Setting>> each;
+    for (const auto& [name, value] : *node.as_table()) {
+      each.emplace_back(name.str(), Setting{value, fmt::format("{}.{}", key, name.str())});
+    }
+    return each;
+  }
+};
+
+bool is_made_of(std::string_view text, std::string_view alphabet) {
+  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
+}
+
+void require_variable_name(const Setting& setting, std::string_view name) {
+  setting.require(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string_view::npos,
+                  "is not a name for an environment variable");
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+std::vector<std::string> read_mounts(const Setting& setting) {
+  std::vector<std::string> paths = setting.texts();
+  for (std::string& path : paths) {
+    setting.require(path.starts_with('/'), fmt::format("\"{}\" is not an absolute path", path));
+    path = fs::path(path).lexically_normal();
+    if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    for (const char* own : {kJobFolder, kJobHome, "/tmp", "/dev", "/proc", "/sys", "/etc/passwd"}) {
+      setting.require(!is_within(path, own) && !is_within(own, path),
+                      fmt::format("\"{}\" overlaps {}, which a sandbox never takes from the host", path, own));
+    }
+  }
+  return paths;
+}
+
+void overlay(Runtime& runtime, const Setting& table) {
+  for (const auto& [key, setting] : table.members()) {
+    if (key == "command") {
+      runtime.command = setting.texts();
+      setting.require(!runtime.command.empty() && runtime.command[0].starts_with('/'),
+                      "must start with an absolute path");
+    } else if (key == "source_file") {
+      runtime.source_file = setting.text();
+      setting.require(
+          runtime.source_file.find_first_not_of(".-") == 0 && runtime.source_file.find('/') == std::string::npos,
+          "must be a plain file name");
+    } else if (key == "mounts") {
+      runtime.mounts = read_mounts(setting);
+    } else if (key == "system_mounts") {
+      runtime.system_mounts = read_mounts(setting);
+    } else if (key == "thread_variables") {
+      runtime.thread_variables = setting.texts();
+      for (const std::string& name : runtime.thread_variables) require_variable_name(setting, name);
+    } else {
+      setting.require(key == "environment",
+                      "is not one of command, source_file, mounts, system_mounts, environment and thread_variables");
+      for (const auto& [name, value] : setting.members()) {
+        require_variable_name(value, name);
+        runtime.environment[name] = value.text();
+      }
+    }
+  }
+}
+
+void overlay_all(std::map<std::string, Runtime>& runtimes, const Runtime& base, const toml::table& file) {
+  const toml::node* tables = file.get("runtimes");
+  if (tables == nullptr) return;
+  for (const auto& [name, table] : Setting{*tables, "runtimes"}.members()) {
+    table.require(is_made_of(name, "abcdefghijklmnopqrstuvwxyz0123456789._+-"),
+                  "a runtime's name is made of a-z, 0-9 and ._+-");
+    Runtime& runtime = runtimes.try_emplace(name, base).first->second;
+    runtime.name = name;
+    overlay(runtime, table);
+    table.require(!runtime.command.empty(), "needs a command");
+    table.require(!runtime.source_file.empty(), "needs a source_file");
+  }
+}
+
+}  // namespace
+
+Expected<std::vector<Runtime>> load_runtimes(const fs::path& config) {
+  const Expected<std::string> text = config.empty() ? std::string() : read_file(config);
+  if (!text) return pass_on(text);
+  try {
+    const EmbeddedFile& embedded = embedded::stock_runtimes().front();
+    const toml::table stock = toml::parse(embedded.content, embedded.name);
+    Runtime base;
+    overlay(base, {stock.at("base"), "base"});
+
+    std::map<std::string, Runtime> by_name;
+    overlay_all(by_name, base, stock);
+    overlay_all(by_name, base, toml::parse(*text, config.string()));
+
+    std::vector<Runtime> runtimes;
+    runtimes.reserve(by_name.size());
+    for (auto& [name, runtime] : by_name) runtimes.push_back(std::move(runtime));
+    return runtimes;
+  } catch (const toml::parse_error& error) {
+    return fail("{}:{}: {}", config.string(), error.source().begin.line, error.description());
+  } catch (const Mistake& mistake) {
+    return fail("{}", mistake.what());
+  }
+}
+
+}  // namespace glovebox::executor

@@ -1,0 +1,71 @@
+#include "executor/sandbox.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "executor/confine/system.h"
+
+namespace glovebox::executor {
+namespace {
+
+Fd order_sandbox(const Launcher& launcher, const Limits& limits) {
+  auto [near_end, far_end] = make_channel();
+  // The source file is not counted against the job.
+  launcher.send({.kind = Order::Kind::kPrepare, .disk_bytes = limits.disk_mb << 20, .inodes = limits.inodes + 1},
+                std::array{far_end.get()});
+  return std::move(near_end);
+}
+
+struct OutputPipe {
+  explicit OutputPipe(const Identity& writer) {
+    std::array<int, 2> ends{};
+    must(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+    read_end.reset(ends[0]);
+    write_end.reset(ends[1]);
+    must(::fcntl(read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
+    // `> /dev/stderr` opens the pipe anew, which only its owner may do.
+    must(::fchown(write_end.get(), writer.uid, writer.gid), "give the job its pipe", Control::kNoPrivileges);
+  }
+
+  Fd read_end;
+  Fd write_end;
+};
+
+}  // namespace
+
+// The cgroups are made while the launcher builds the rest.
+Sandbox::Sandbox(Launcher& launcher, const Limits& limits)
+    : launcher_(launcher), lifeline_(order_sandbox(launcher, limits)), cgroup_(launcher.make_job_cgroup(limits)) {
+  std::vector<Fd> fds = await_ready(lifeline_.get());
+  if (fds.size() != kReadyFdCount) throw Failure("the worker has too many open files");
+  init_ = std::move(fds[kReadyInitFd]);
+  folder_ = std::move(fds[kReadyFolderFd]);
+}
+
+StartedJob Sandbox::start(const JobPlan& plan, std::string_view stdin_text) {
+  auto [report, far_report] = make_channel();
+  const Fd plan_file = write_plan(plan);
+  // A file, so that nobody has to feed it and it cannot deadlock against output.
+  const Fd input = sealed_file("stdin", stdin_text);
+  OutputPipe out(launcher_.job_identity());
+  OutputPipe err(launcher_.job_identity());
+  const std::vector<Fd> tasks_files = cgroup_.open_tasks_files();
+  const std::optional<int> unified = cgroup_.unified_folder();
+
+  std::vector<int> fds = {far_report.get(), init_.get(),         plan_file.get(),
+                          input.get(),      out.write_end.get(), err.write_end.get()};
+  for (const Fd& tasks : tasks_files) fds.push_back(tasks.get());
+  if (unified) fds.push_back(*unified);
+  launcher_.send({.kind = Order::Kind::kStart, .unified_cgroup = unified ? 1 : 0}, fds);
+  return {std::move(report), std::move(out.read_end), std::move(err.read_end)};
+}
+
+// A pid 1 does not finish dying until every other process in its namespace is gone.
+bool Sandbox::end() noexcept {
+  if (wait_readable(init_.get(), {})) return true;
+  kill_by_pidfd(init_.get());
+  cgroup_.lift_cpu_share();
+  return wait_readable(init_.get(), std::chrono::seconds(60));
+}
+
+}  // namespace glovebox::executor

@@ -1,0 +1,137 @@
+#include "executor/supervisor.h"
+
+#include <poll.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "executor/confine/system.h"
+
+namespace glovebox::executor {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// How often the kernel's counters are read, and so how far a job can overrun its CPU time on each core.
+constexpr std::int64_t kTickMs = 20;
+
+class Supervisor {
+ public:
+  Supervisor(Sandbox& sandbox, const StartedJob& job, const Limits& limits, OutputSink& output)
+      : sandbox_(sandbox),
+        limits_(limits),
+        output_(output),
+        watched_{{{job.report.get(), POLLIN}, {job.out.get(), POLLIN}, {job.err.get(), POLLIN}}} {}
+
+  Facts run() {
+    watch();
+    facts_.usage.wall_ms = elapsed_ms();
+    if (!sandbox_.end()) throw Failure("the job's processes did not die when killed");
+    // With every writer dead, what is left is at most what the pipes hold.
+    while (relay(kOut) || relay(kErr)) continue;
+    read_counters();
+    read_exit();
+    return facts_;
+  }
+
+ private:
+  enum Slot : std::size_t { kReport, kOut, kErr };
+
+  [[nodiscard]] std::int64_t elapsed_ms() const {
+    return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start_).count();
+  }
+
+  void end_for(Limit limit) {
+    if (!facts_.ended_by) facts_.ended_by = limit;
+  }
+
+  void watch() {
+    std::int64_t next_tick = kTickMs;
+    while (!facts_.ended_by) {
+      const std::int64_t wait = std::max<std::int64_t>(std::min(next_tick, limits_.wall_ms) - elapsed_ms(), 0);
+      if (::poll(watched_.data(), watched_.size(), static_cast<int>(wait)) < 0) {
+        if (errno == EINTR) continue;
+        throw_errno("cannot watch the job");
+      }
+      if (watched_[kReport].revents != 0) return;
+      // Straight after the poll, so that time spent in the sink cannot time out a job that has already exited.
+      if (elapsed_ms() >= limits_.wall_ms) end_for(Limit::kWall);
+      if (elapsed_ms() >= next_tick) {
+        read_counters();
+        if (sandbox_.cgroup().cpu_ms() >= limits_.cpu_ms) end_for(Limit::kCpu);
+        next_tick = elapsed_ms() + kTickMs;
+      }
+      for (const Slot slot : {kOut, kErr}) {
+        if (!facts_.ended_by && watched_[slot].revents != 0) relay(slot);
+      }
+    }
+  }
+
+  // Passes on one read's worth. False if there was nothing.
+  bool relay(Slot slot) {
+    if (watched_[slot].fd < 0) return false;
+    const ssize_t count = ::read(watched_[slot].fd, buffer_.data(), buffer_.size());
+    if (count < 0 && errno != EAGAIN) throw_errno("cannot read the job's output");
+    if (count == 0) watched_[slot].fd = -1;
+    if (count <= 0) return false;
+
+    const std::string_view bytes(buffer_.data(), static_cast<std::size_t>(count));
+    slot == kOut ? output_.on_stdout(bytes) : output_.on_stderr(bytes);
+    output_bytes_ += count;
+    if (output_bytes_ > limits_.output_cap_mb << 20) end_for(Limit::kOutputCap);
+    return true;
+  }
+
+  void read_counters() {
+    if (sandbox_.cgroup().killed_for_memory()) end_for(Limit::kMemory);
+    if (facts_.refused_by) return;
+    struct statfs disk{};
+    if (::fstatfs(sandbox_.folder(), &disk) != 0) throw_errno("cannot measure the job's disk");
+    if (sandbox_.cgroup().refused_a_process()) {
+      facts_.refused_by = Limit::kProcesses;
+    } else if (disk.f_bfree == 0) {
+      facts_.refused_by = Limit::kDisk;
+    } else if (disk.f_ffree == 0) {
+      facts_.refused_by = Limit::kInodes;
+    }
+  }
+
+  [[nodiscard]] std::optional<Message<Report>> receive_exit() const {
+    const int socket = watched_[kReport].fd;
+    if (!wait_readable(socket, std::chrono::seconds(60))) return std::nullopt;
+    try {
+      return receive_report(socket);
+    } catch (const ControlFailure&) {
+      // A limit that strikes before the job begins makes its set-up fail, and is the true cause.
+      if (!facts_.ended_by) throw;
+      return receive_report(socket);
+    }
+  }
+
+  void read_exit() {
+    const auto report = receive_exit();
+    if (!report) throw Failure("the launcher stopped while the job was running");
+    const Exit& exit = report->body.exit;
+    facts_.wait_status = exit.wait_status;
+    facts_.usage.cpu_ms = sandbox_.cgroup().cpu_ms().value_or(exit.cpu_ms);
+    facts_.usage.memory_kb = sandbox_.cgroup().peak_memory_kb().value_or(exit.memory_kb);
+  }
+
+  Sandbox& sandbox_;
+  const Limits& limits_;
+  OutputSink& output_;
+  std::array<pollfd, 3> watched_;
+  Clock::time_point start_ = Clock::now();
+  std::int64_t output_bytes_ = 0;
+  Facts facts_;
+  std::array<char, 65536> buffer_;
+};
+
+}  // namespace
+
+Facts supervise(Sandbox& sandbox, const StartedJob& job, const Limits& limits, OutputSink& output) {
+  return Supervisor(sandbox, job, limits, output).run();
+}
+
+}  // namespace glovebox::executor

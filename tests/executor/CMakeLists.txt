@@ -1,0 +1,10 @@
+glovebox_tests(
+  SOURCES
+    containment_test.cpp
+    harness.cpp
+    lifetime_test.cpp
+    limits_test.cpp
+    main.cpp
+    programs_test.cpp
+    setup_test.cpp
+    worker_process.cpp)
