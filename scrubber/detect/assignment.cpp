@@ -113,7 +113,7 @@ bool is_expression(std::string_view value, bool in_call) {
   const bool qualified = contains(path, ".") || contains(path, "->") || contains(path, "::");
   if (qualified && (in_call || is_one_of(peek(value, end), "(["))) return true;
   if (looks_random(path)) return false;
-  if (end < value.size()) return is_one_of(value[end], "([<") && !(end < 4 && looks_random(value));
+  if (end < value.size()) return is_one_of(value[end], "([<") && (end >= 4 || !looks_random(value));
   return qualified && std::ranges::count_if(path, is_digit) < 2;
 }
 
