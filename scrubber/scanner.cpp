@@ -13,7 +13,6 @@
 namespace glovebox::scrubber {
 namespace {
 
-constexpr std::string_view kMarkerStart = "[REDACTED:";
 constexpr int kMostRescans = 3;
 constexpr std::array kDecoders = {&kEscapeDecoder, &kRadixDecoder};
 

@@ -33,8 +33,8 @@ bool is_lone_line(std::string_view word) { return word.size() >= kShortestLoneLi
 std::optional<ByteRange> next_line(std::string_view text, std::size_t from, std::size_t reach) {
   const std::size_t adjacent = skip(text.substr(0, from + reach), from, is_space);
   const auto armour = first_armour(text, {from, from + reach});
-  // An earlier scrub may have put a marker where the next key's armour stood.
-  const std::size_t marker = text.substr(0, from + reach).find("[REDACTED:private-key]", from);
+  // A marker may stand for other armour or for many lines, so what lies past it was never within reach.
+  const std::size_t marker = text.substr(0, from + reach).find(kMarkerStart, from);
   const std::size_t limit = std::min({armour ? armour->range.begin : text.size(), marker, from + reach});
   for (std::size_t at = adjacent; at < limit; ++at) {
     const ByteRange word{at, skip(text, at, is_body)};

@@ -13,6 +13,8 @@
 
 namespace glovebox::scrubber {
 
+inline constexpr std::string_view kMarkerStart = "[REDACTED:";
+
 struct Match {
   ByteRange range;
   std::string secret;      // as it would read with no encoding, for its fingerprint

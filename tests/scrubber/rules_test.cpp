@@ -249,6 +249,12 @@ TEST_F(PrivateKey, GoesWithoutItsEnd) {
   EXPECT_EQ(scrub(key_.substr(0, key_.find("-----END")) + "all done\n"), std::string(kKeyMarker) + "\nall done\n");
 }
 
+TEST_F(PrivateKey, AMarkerDoesNotBringDistantDataWithinReachOfAStrayBegin) {
+  const std::string text = std::string("-----BEGIN PRIVATE KEY-----\n") + kGithubMarker + "\n" + body_;
+  EXPECT_EQ(scrub(text), text);
+  expect_gone(replaced(key_, "KEY-----\n", std::string("KEY-----\n") + kGithubMarker + "\n"));
+}
+
 TEST_F(PrivateKey, GoesWithoutItsBegin) {
   EXPECT_EQ(scrub("tail\n" + key_.substr(key_.find('\n') + 1)), std::string("tail\n") + kKeyMarker);
 }
