@@ -6,6 +6,9 @@ glovebox_folder(
     scrubbed.cpp
     text.cpp
     crypto.cpp
+    clock.cpp
+    keyring.cpp
+    log.cpp
   PUBLIC fmt::fmt tl::expected Threads::Threads
   PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(glovebox_core PUBLIC GLOVEBOX_VERSION="${PROJECT_VERSION}")

@@ -10,8 +10,7 @@
 namespace glovebox {
 
 enum class Severity { kInfo, kLow, kMedium, kHigh, kCritical };
-template <>
-inline constexpr auto kNames<Severity> = names("info", "low", "medium", "high", "critical");
+constexpr auto names_of(Severity /*tag*/) { return names("info", "low", "medium", "high", "critical"); }
 
 constexpr bool is_alert(Severity severity) { return severity >= Severity::kMedium; }
 

@@ -27,9 +27,10 @@ struct Limits {
 };
 
 enum class Limit { kWall, kCpu, kMemory, kProcesses, kDisk, kOutput, kCpuShare, kOpenFiles, kInodes, kOutputCap };
-template <>
-inline constexpr auto kNames<Limit> = names("wall_ms", "cpu_ms", "memory_mb", "processes", "disk_mb", "output_kb",
-                                            "cpu_percent", "open_files", "inodes", "output_cap_mb");
+constexpr auto names_of(Limit /*tag*/) {
+  return names("wall_ms", "cpu_ms", "memory_mb", "processes", "disk_mb", "output_kb", "cpu_percent", "open_files",
+               "inodes", "output_cap_mb");
+}
 
 // The member of Limits that holds a limit.
 constexpr std::int64_t Limits::* field_of(Limit limit) {

@@ -1,4 +1,4 @@
-// The public names of enumerations. To name an enumeration, specialise `kNames` with its names in order.
+// The public names of enumerations. To name an enumeration, define `names_of` beside it, with its names in order.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 namespace glovebox {
 
 template <typename Enum>
-inline constexpr std::nullptr_t kNames = nullptr;
+inline constexpr auto kNames = names_of(Enum{});
 
 template <typename... Names>
 constexpr auto names(Names... each) {

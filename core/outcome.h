@@ -26,10 +26,10 @@ enum class Status {
   kError,  // our failure
   kHeld,
 };
-template <>
-inline constexpr auto kNames<Status> =
-    names("ok", "failed", "timeout", "out_of_memory", "limit_exceeded", "denied", "invalid", "interrupted", "cancelled",
-          "expired", "erased", "error", "held");
+constexpr auto names_of(Status /*tag*/) {
+  return names("ok", "failed", "timeout", "out_of_memory", "limit_exceeded", "denied", "invalid", "interrupted",
+               "cancelled", "expired", "erased", "error", "held");
+}
 
 struct Usage {
   std::int64_t wall_ms = 0;

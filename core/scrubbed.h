@@ -49,6 +49,7 @@ class Excerpt {
   // Takes the stream's pieces in order.
   void append(const Scrubbed& piece);
 
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] std::uint64_t total_bytes() const { return total_; }
 
   // All of the stream if it is within `max_bytes` (no more than the capacity). Otherwise its head, a line that says

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace glovebox {
 namespace {
 
@@ -46,6 +48,11 @@ bool commands_terminal(char32_t code) {
 }  // namespace
 
 bool is_utf8(std::string_view bytes) { return valid_length(bytes) == bytes.size(); }
+
+bool is_plain_text(std::string_view bytes) {
+  const auto is_control = [](unsigned char c) { return c < 0x20 && c != '\n' && c != '\r' && c != '\t'; };
+  return std::ranges::none_of(bytes, is_control) && is_utf8(bytes);
+}
 
 std::string repair_utf8(std::string_view bytes) {
   std::string text;

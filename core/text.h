@@ -16,6 +16,9 @@ struct ByteRange {
 
 bool is_utf8(std::string_view bytes);
 
+// UTF-8 with no control characters other than tabs and line ends.
+bool is_plain_text(std::string_view bytes);
+
 // Replaces each byte that is not part of a valid sequence with U+FFFD. Nothing is deleted, so nothing is joined.
 std::string repair_utf8(std::string_view bytes);
 

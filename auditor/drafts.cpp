@@ -1,0 +1,147 @@
+#include "auditor/drafts.h"
+
+#include "auditor/reading.h"
+#include "core/text.h"
+
+namespace glovebox::auditor {
+namespace {
+
+using Contents = std::map<std::string, std::string>;
+
+Json text(const Scrubbed& scrubbed) { return scrubbed.empty() ? Json() : Json(repair_utf8(scrubbed.bytes())); }
+Json word(std::string_view value) { return value.empty() ? Json() : Json(value); }
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json attempt_facts(std::string_view worker, const Claim& claim) {
+  return {{"agent_id", claim.key.agent_id},
+          {"id", claim.key.id},
+          {"attempt", claim.attempt},
+          {"worker", worker},
+          {"request_digest", claim.request_digest}};
+}
+
+// A topic's name is the operator's text, so it goes in a payload. The numbers are facts.
+void add_origin(const std::optional<Origin>& origin, Json& facts, Json& details) {
+  if (!origin) return;
+  facts["partition"] = origin->partition;
+  facts["offset"] = origin->offset;
+  details["topic"] = origin->topic;
+}
+
+Json list_files(std::span<const ReportedFile> files, std::string_view prefix, Contents& contents) {
+  Json list = Json::array();
+  for (const ReportedFile& file : files) {
+    contents[fmt::format("{}/{}", prefix, list.size())] = file.content.bytes();
+    Json entry = {{"path", repair_utf8(file.path.bytes())}, {"media_type", file.media_type}, {"size", file.size}};
+    if (!file.sha256.empty()) entry["sha256"] = file.sha256;
+    if (!file.withheld.empty()) entry["withheld"] = text(file.withheld);
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+void add_request(const Claim& claim, const Admission& admission, Json& facts, Contents& contents) {
+  Json limits;
+  for (const std::string_view name : kNames<Limit>) limits[name] = admission.limits.*field_of(*from_name<Limit>(name));
+  Json request = {{"language", admission.language}, {"code_digest", admission.code_digest}, {"limits", limits}};
+
+  Json details = {{"user_id", text(admission.user_id)}, {"profile", text(admission.profile)},
+                  {"task", text(admission.task)},       {"labels", Json::object()},
+                  {"secrets", Json::array()},           {"files", list_files(admission.files, "input", contents)}};
+  for (const auto& [name, value] : admission.labels) {
+    details["labels"][repair_utf8(name.bytes())] = repair_utf8(value.bytes());
+  }
+  for (const Scrubbed& name : admission.secrets) details["secrets"].push_back(text(name));
+  add_origin(claim.origin, request, details);
+
+  facts["request"] = std::move(request);
+  contents["request"] = details.dump();
+  contents["code"] = admission.code.bytes();
+  contents["stdin"] = admission.stdin_text.bytes();
+}
+
+// Each list stands twice, in the same order: what is permanent in the facts, and the rest in the details.
+void add_redactions(const Report& report, Json& facts, Json& details) {
+  facts["redactions"] = details["redactions"] = Json::array();
+  for (const auto& [secret, where] : report.redactions) {
+    facts["redactions"].push_back({{"rule", secret.rule}, {"count", secret.count}});
+    details["redactions"].push_back({{"where", text(where)}, {"fingerprint", word(secret.fingerprint)}});
+  }
+}
+
+void add_findings(const Report& report, Json& facts, Json& details) {
+  facts["findings"] = details["findings"] = Json::array();
+  for (const auto& [finding, evidence, leak] : report.findings) {
+    facts["findings"].push_back({{"rule", finding.rule},
+                                 {"severity", name_of(finding.severity)},
+                                 {"technique", word(finding.technique)},
+                                 {"line", finding.line > 0 ? Json(finding.line) : Json()}});
+    Json detail = {{"explanation", finding.explanation}, {"evidence", text(evidence)}};
+    if (leak) {
+      detail["secret"] = {
+          {"rule", leak->secret.rule}, {"where", text(leak->where)}, {"fingerprint", word(leak->secret.fingerprint)}};
+    }
+    details["findings"].push_back(std::move(detail));
+  }
+}
+
+}  // namespace
+
+Draft draft_key_ring(std::span<const KeyInfo> keys) {
+  Json list = Json::array();
+  for (const KeyInfo& key : keys) {
+    list.push_back({{"id", key.id}, {"purpose", name_of(key.purpose)}, {"retired", key.retired}});
+  }
+  return make_draft(Kind::kKeyRing, Json{{"keys", list}}.dump(), {});
+}
+
+Draft draft_started(std::string_view worker, const Claim& claim, const Admission& admission,
+                    const Confinement& confinement) {
+  Json facts = attempt_facts(worker, claim);
+  facts["backend"] = confinement.backend;
+  facts["controls"] = confinement.controls;
+  Contents contents;
+  add_request(claim, admission, facts, contents);
+  return make_draft(Kind::kStarted, facts.dump(), std::move(contents));
+}
+
+Draft draft_finished(std::string_view worker, const Claim& claim, const Admission& admission, const Report& report,
+                     bool never_started) {
+  Json facts = attempt_facts(worker, claim);
+  facts["status"] = name_of(report.status);
+  facts["exit_code"] = or_null(report.exit_code);
+  facts["signal"] = or_null(report.signal);
+  facts["limit_hit"] = report.limit_hit ? Json(name_of(*report.limit_hit)) : Json();
+  facts["usage"] = {
+      {"wall_ms", report.usage.wall_ms}, {"cpu_ms", report.usage.cpu_ms}, {"memory_kb", report.usage.memory_kb}};
+  facts["truncated"] = {{"stdout", report.stdout_truncated}, {"stderr", report.stderr_truncated}};
+
+  Contents contents = {{"stdout", report.stdout_text.bytes()}, {"stderr", report.stderr_text.bytes()}};
+  Json details = {{"reason", text(report.reason)},
+                  {"user_id", text(admission.user_id)},
+                  {"files", list_files(report.files, "output", contents)}};
+  add_redactions(report, facts, details);
+  add_findings(report, facts, details);
+  contents["outcome"] = details.dump();
+  if (never_started) add_request(claim, admission, facts, contents);
+  return make_draft(Kind::kFinished, facts.dump(), std::move(contents));
+}
+
+Draft draft_rejected(std::string_view worker, const Rejection& rejection) {
+  Json facts = {{"agent_id", rejection.key ? Json(rejection.key->agent_id) : Json()},
+                {"id", rejection.key ? Json(rejection.key->id) : Json()},
+                {"worker", worker},
+                {"cause", name_of(rejection.cause)},
+                {"size", rejection.size},
+                {"truncated", rejection.truncated}};
+  Json details = {{"reason", text(rejection.reason)}};
+  add_origin(rejection.origin, facts, details);
+  return make_draft(Kind::kRejected, facts.dump(),
+                    {{"outcome", details.dump()}, {"message", rejection.message.bytes()}});
+}
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,89 @@
+// What the auditor is told. Job text is `Scrubbed`; every plain string is an id, a digest or a word of our own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/message.h"
+#include "core/outcome.h"
+#include "core/scrubbed.h"
+
+namespace glovebox::auditor {
+
+struct Redaction {
+  Secret secret;
+  Scrubbed where;  // `stdout`, `code`, `file:plot.txt` and so on
+};
+
+struct ReportedFinding {
+  Finding finding;
+  Scrubbed evidence;
+  std::optional<Redaction> leak;
+};
+
+struct ReportedFile {
+  Scrubbed path;
+  std::string media_type;
+  std::int64_t size = 0;
+  std::string sha256;  // of the scrubbed content
+  Scrubbed content;
+  Scrubbed withheld;  // if not empty, why there is no content
+};
+
+// A request as the record tells it.
+struct Admission {
+  std::string language;
+  std::string code_digest;
+  Limits limits;
+  Scrubbed code;
+  Scrubbed stdin_text;
+  Scrubbed user_id;
+  Scrubbed profile;
+  Scrubbed task;
+  std::vector<std::pair<Scrubbed, Scrubbed>> labels;
+  std::vector<Scrubbed> secrets;  // names
+  std::vector<ReportedFile> files;
+};
+
+// How a job is confined.
+struct Confinement {
+  std::string backend;
+  std::vector<std::string> controls;
+};
+
+// An outcome as the record and the result tell it.
+struct Report {
+  Status status = Status::kError;
+  Scrubbed reason;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::optional<Limit> limit_hit;
+  Usage usage;
+  Scrubbed stdout_text;
+  Scrubbed stderr_text;
+  bool stdout_truncated = false;
+  bool stderr_truncated = false;
+  std::vector<ReportedFile> files;
+  std::vector<Redaction> redactions;
+  std::vector<ReportedFinding> findings;
+};
+
+enum class Cause { kMalformed, kConflict, kSecretInId };
+constexpr auto names_of(Cause /*tag*/) { return names("malformed", "conflict", "secret_in_id"); }
+
+// A message that cannot be used. It claims no key.
+struct Rejection {
+  Cause cause = Cause::kMalformed;
+  Scrubbed reason;
+  std::optional<RequestKey> key;  // if set, an `invalid` result is owed
+  std::optional<Origin> origin;
+  Scrubbed message;
+  bool truncated = false;
+  std::int64_t size = 0;
+};
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,94 @@
+#include "auditor/journal.h"
+
+#include "auditor/projection.h"
+#include "core/clock.h"
+
+namespace glovebox::auditor {
+namespace {
+
+using store::Value;
+
+struct Tables {
+  store::Table records{"audit.records", {{"seq", "bigint"}, {"hash", "bytea"}, {"body", "bytea"}}};
+  store::Table payloads{"audit.payloads",
+                        {{"seq", "bigint"}, {"name", "text"}, {"salt", "bytea"}, {"content", "bytea"}}};
+  store::Table outbox{"glovebox.outbox", {{"seq", "bigint"}, {"topic", "text"}, {"item", "integer"}}};
+};
+
+const Tables& tables() {
+  static const Tables all;
+  return all;
+}
+
+struct Position {
+  std::int64_t seq;
+  std::string hash;
+};
+
+bool is_in_chain(store::Transaction& transaction, const Position& position) {
+  const std::vector<Value> parameters = {position.seq, Value::bytes(position.hash)};
+  return !transaction.query("SELECT FROM audit.records WHERE seq = $1 AND hash = $2", parameters).empty();
+}
+
+}  // namespace
+
+Appender::Appender(store::Transaction& transaction) : transaction_(transaction) {
+  const store::Rows head = transaction_.script("SELECT next_seq, hash FROM audit.head FOR UPDATE");
+  if (head.size() != 1) throw Failure("audit.head does not hold its one row; run `glovebox audit verify`");
+  first_seq_ = next_seq_ = head[0].integer(0);
+  last_hash_ = head[0].bytes(1);
+}
+
+Record Appender::append(Draft draft) {
+  Record record = place(std::move(draft), next_seq_++, last_hash_, now_us());
+  last_hash_ = record.hash;
+  inserts_.add(tables().records, {record.seq, Value::bytes(record.hash), Value::bytes(record.body)});
+  for (const auto& [name, payload] : record.payloads) {
+    inserts_.add(tables().payloads, {record.seq, name, Value::bytes(payload.salt), Value::bytes(payload.content)});
+  }
+
+  const Reading reading(record);
+  for (const Projection& projection : projections()) {
+    for (const auto& row : projection.rows(reading)) inserts_.add(projection.table, row);
+  }
+  for (const std::size_t finding : reading.alerts()) publish(record.seq, Topic::kAlerts, finding);
+  if (reading.is(Kind::kRejected)) publish(record.seq, Topic::kDeadLetters, 0);
+  return record;
+}
+
+void Appender::publish_result(std::int64_t seq) { publish(seq, Topic::kResults, 0); }
+
+void Appender::publish(std::int64_t seq, Topic topic, std::size_t item) {
+  inserts_.add(tables().outbox, {seq, name_of(topic), static_cast<std::int64_t>(item)});
+}
+
+void Appender::send() {
+  if (next_seq_ == first_seq_) {
+    inserts_.send(transaction_);
+  } else {
+    inserts_.send(transaction_, "UPDATE audit.head SET next_seq = $1, hash = $2",
+                  {next_seq_, Value::bytes(last_hash_)});
+  }
+}
+
+void Journal::write(const std::function<void(Appender&)>& work) {
+  std::optional<Position> in_doubt;
+  for (int tries = 1;; ++tries) {
+    try {
+      database_.transact(store::Mode::kDurable, [&](store::Transaction& transaction) {
+        // Getting the head means that the doubtful transaction has ended, one way or the other.
+        Appender appender(transaction);
+        if (in_doubt && is_in_chain(transaction, *in_doubt)) return;
+        in_doubt.reset();
+        work(appender);
+        appender.send();
+        if (appender.next_seq_ > appender.first_seq_) in_doubt = {appender.next_seq_ - 1, appender.last_hash_};
+      });
+      return;
+    } catch (const store::Unavailable& error) {
+      if (!patience_(error, tries)) throw;
+    }
+  }
+}
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,160 @@
+#include "auditor/messages.h"
+
+#include <algorithm>
+
+#include "auditor/reading.h"
+#include "core/clock.h"
+#include "core/encoding.h"
+#include "core/outcome.h"
+#include "core/text.h"
+
+namespace glovebox::auditor {
+namespace {
+
+Json place_of(const Record& record) { return {{"seq", record.seq}, {"hash", to_hex(record.hash)}}; }
+
+Outgoing address(const Reading& r, Topic topic, const Json& document) {
+  Outgoing message{.topic = topic, .value = Reading::restore(document)};
+  if (!at(r.facts, "id").is_null()) {
+    message.key = r.facts.at("agent_id").get<std::string>();
+    message.headers = {{"id", r.facts.at("id").get<std::string>()}, {"agent_id", message.key}};
+  }
+  return message;
+}
+
+Json result_files(const Reading& r) {
+  Json files = Json::array();
+  for (Json file : at(r.outcome, "files")) {
+    if (!file.contains("withheld")) {
+      const std::string_view content = r.payload(fmt::format("output/{}", files.size()));
+      const bool readable = is_plain_text(content);
+      file["encoding"] = readable ? "utf8" : "base64";
+      file["content"] = readable ? std::string(content) : to_base64(content);
+    }
+    files.push_back(std::move(file));
+  }
+  return files;
+}
+
+// The record lists each distinct secret; the result adds them up by rule and place.
+Json result_redactions(const Reading& r) {
+  Json totals = Json::array();
+  const Json& details = at(r.outcome, "redactions");
+  for (std::size_t i = 0; i < details.size(); ++i) {
+    const Json& fact = r.facts.at("redactions").at(i);
+    const Json& where = details.at(i).at("where");
+    const auto same = std::find_if(totals.begin(), totals.end(), [&](const Json& total) {
+      return total.at("rule") == fact.at("rule") && total.at("where") == where;
+    });
+    if (same == totals.end()) {
+      totals.push_back({{"rule", fact.at("rule")}, {"where", where}, {"count", fact.at("count")}});
+    } else {
+      (*same)["count"] = same->at("count").get<std::int64_t>() + fact.at("count").get<std::int64_t>();
+    }
+  }
+  return totals;
+}
+
+Json result_alerts(const Reading& r) {
+  Json alerts = Json::array();
+  for (const std::size_t i : r.alerts()) {
+    const Json& finding = r.facts.at("findings").at(i);
+    alerts.push_back({{"id", r.alert_id(i)}, {"rule", finding.at("rule")}, {"severity", finding.at("severity")}});
+  }
+  return alerts;
+}
+
+}  // namespace
+
+Outgoing render_result(const Record& record) {
+  const Reading r(record);
+  const bool accepted = r.is(Kind::kFinished);
+  const Json nothing_cut = {{"stdout", false}, {"stderr", false}};
+  const Json nothing_used = {{"wall_ms", 0}, {"cpu_ms", 0}, {"memory_kb", 0}};
+  const Json result = {{"id", r.facts.at("id")},
+                       {"agent_id", r.facts.at("agent_id")},
+                       {"accepted", accepted},
+                       {"status", accepted ? r.facts.at("status") : Json(name_of(Status::kInvalid))},
+                       {"reason", at(r.outcome, "reason")},
+                       {"exit_code", at(r.facts, "exit_code")},
+                       {"signal", at(r.facts, "signal")},
+                       {"limit_hit", at(r.facts, "limit_hit")},
+                       {"stdout", repair_utf8(r.payload("stdout"))},
+                       {"stderr", repair_utf8(r.payload("stderr"))},
+                       {"truncated", accepted ? r.facts.at("truncated") : nothing_cut},
+                       {"files", result_files(r)},
+                       {"usage", accepted ? r.facts.at("usage") : nothing_used},
+                       {"redactions", result_redactions(r)},
+                       {"alerts", result_alerts(r)},
+                       {"audit", place_of(record)}};
+  return address(r, Topic::kResults, result);
+}
+
+Outgoing render_alert(const Record& record, std::size_t finding) {
+  const Reading r(record);
+  const Json& fact = r.facts.at("findings").at(finding);
+  const Json& detail = at(at(r.outcome, "findings"), finding);
+  const std::string id = r.alert_id(finding);
+  const auto severity = static_cast<std::size_t>(
+      from_name<Severity>(fact.at("severity").get<std::string>()).value_or(Severity::kCritical));
+  constexpr auto kOcsfSeverities = names("Informational", "Low", "Medium", "High", "Critical");
+
+  Json info = {{"uid", id},
+               {"title", fact.at("rule")},
+               {"analytic", {{"uid", fact.at("rule")}, {"name", fact.at("rule")}, {"type_id", 1}, {"type", "Rule"}}}};
+  if (!at(detail, "explanation").is_null()) info["desc"] = detail.at("explanation");
+  if (!fact.at("technique").is_null()) {
+    info["attacks"] = Json::array({{{"technique", {{"uid", fact.at("technique")}}}}});
+  }
+  const Json product = {{"name", "Glovebox"}, {"vendor_name", "Glovebox"}};
+  const Json alert = {{"class_uid", 2004},
+                      {"class_name", "Detection Finding"},
+                      {"category_uid", 2},
+                      {"category_name", "Findings"},
+                      {"activity_id", 1},
+                      {"activity_name", "Create"},
+                      {"type_uid", 200401},
+                      {"time", r.time_us() / 1000},
+                      {"severity_id", severity + 1},
+                      {"severity", kOcsfSeverities.at(severity)},
+                      {"metadata", {{"version", "1.3.0"}, {"uid", id}, {"product", product}}},
+                      {"finding_info", info},
+                      {"unmapped",
+                       {{"agent_id", r.facts.at("agent_id")},
+                        {"request_id", r.facts.at("id")},
+                        {"user_id", at(r.outcome, "user_id")},
+                        {"status", r.facts.at("status")},
+                        {"rule", fact.at("rule")},
+                        {"severity", fact.at("severity")},
+                        {"line", fact.at("line")},
+                        {"evidence", at(detail, "evidence")},
+                        {"secret", at(detail, "secret")},
+                        {"audit", place_of(record)}}}};
+
+  Outgoing message = address(r, Topic::kAlerts, alert);
+  message.headers.insert(message.headers.end(), {{"ce_specversion", "1.0"},
+                                                 {"ce_id", id},
+                                                 {"ce_source", "glovebox"},
+                                                 {"ce_type", "glovebox.alert"},
+                                                 {"ce_time", rfc3339(r.time_us())},
+                                                 {"content-type", "application/json"}});
+  return message;
+}
+
+Outgoing render_dead_letter(const Record& record) {
+  const Reading r(record);
+  const Json letter = {{"id", r.facts.at("id")},
+                       {"agent_id", r.facts.at("agent_id")},
+                       {"cause", r.facts.at("cause")},
+                       {"reason", at(r.outcome, "reason")},
+                       {"topic", at(r.outcome, "topic")},
+                       {"partition", at(r.facts, "partition")},
+                       {"offset", at(r.facts, "offset")},
+                       {"size", r.facts.at("size")},
+                       {"message", repair_utf8(r.payload("message"))},
+                       {"truncated", r.facts.at("truncated")},
+                       {"audit", place_of(record)}};
+  return address(r, Topic::kDeadLetters, letter);
+}
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,19 @@
+// What is published about a record. Each message is a pure function of the record, so a repeat is identical.
+// docs/messages.md is the reference, and docs/schemas/ holds the JSON Schemas.
+#pragma once
+
+#include "auditor/record.h"
+#include "core/message.h"
+
+namespace glovebox::auditor {
+
+// Of a `finished` or `rejected` record.
+Outgoing render_result(const Record& record);
+
+// An OCSF Detection Finding, of one finding in a `finished` record.
+Outgoing render_alert(const Record& record, std::size_t finding);
+
+// Of a `rejected` record.
+Outgoing render_dead_letter(const Record& record);
+
+}  // namespace glovebox::auditor

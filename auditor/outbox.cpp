@@ -1,0 +1,69 @@
+#include "auditor/outbox.h"
+
+#include "auditor/messages.h"
+
+namespace glovebox::auditor {
+namespace {
+
+constexpr const char* kTakeBatch = R"(
+  SELECT id, seq, topic, item FROM glovebox.outbox WHERE not_before <= now()
+  ORDER BY id LIMIT 64 FOR UPDATE SKIP LOCKED)";
+
+constexpr const char* kSettleBatch = R"(
+  WITH delivered AS (DELETE FROM glovebox.outbox WHERE id = ANY ($1::bigint[]))
+  UPDATE glovebox.outbox SET not_before = clock_timestamp() + interval '2 s' WHERE id = ANY ($2::bigint[]))";
+
+Expected<Outgoing> render(const std::map<std::int64_t, Record>& records, const store::Row& row) {
+  try {
+    const Record& record = records.at(row.integer(1));
+    const auto topic = from_name<Topic>(row.text(2));
+    if (topic == Topic::kResults) return render_result(record);
+    if (topic == Topic::kAlerts) return render_alert(record, static_cast<std::size_t>(row.integer(3)));
+    if (topic == Topic::kDeadLetters) return render_dead_letter(record);
+    return fail("the outbox holds a message of a kind that this version does not know");
+  } catch (const std::exception&) {
+    return fail("record {} is missing or damaged; run `glovebox audit verify`", row.integer(1));
+  }
+}
+
+}  // namespace
+
+Relayed relay_outbox(store::Database& database, const Publish& publish) {
+  Relayed relayed;
+  // If a crash undoes the deletion, the messages go out again, which consumers must expect anyway.
+  database.transact(store::Mode::kRelaxed, [&](store::Transaction& transaction) {
+    const store::Rows rows = transaction.script(kTakeBatch);
+    if (rows.empty()) return;
+    std::vector<std::int64_t> seqs;
+    for (const store::Row& row : rows) seqs.push_back(row.integer(1));
+    const auto records = load_records(transaction, seqs);
+
+    store::Array delivered;
+    store::Array waiting;
+    std::vector<std::int64_t> ids;
+    std::vector<Outgoing> messages;
+    for (const store::Row& row : rows) {
+      if (auto message = render(records, row)) {
+        ids.push_back(row.integer(0));
+        messages.push_back(std::move(*message));
+      } else {
+        waiting.add(row.integer(0));
+        relayed.failure = message.error().message;
+      }
+    }
+
+    const auto failures = publish(messages);
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      (failures.at(i) ? waiting : delivered).add(ids[i]);
+      if (failures[i]) {
+        relayed.failure = failures[i];
+      } else {
+        ++relayed.delivered;
+      }
+    }
+    transaction.query(kSettleBatch, {delivered, waiting});
+  });
+  return relayed;
+}
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/message.h"
+#include "store/database.h"
+
+namespace glovebox::auditor {
+
+// Gives, for each message in order, nothing if the broker has it, or why not.
+using Publish = std::function<std::vector<std::optional<std::string>>(std::span<const Outgoing>)>;
+
+struct Relayed {
+  std::size_t delivered = 0;
+  std::optional<std::string> failure;  // one cause, if any message is still waiting
+};
+
+// Publishes one batch of the outbox, at least once: a row goes only after the broker has its message. A message that
+// fails is put off for a moment, so that it holds up no other. Any number of workers may do this at once.
+Relayed relay_outbox(store::Database& database, const Publish& publish);
+
+}  // namespace glovebox::auditor

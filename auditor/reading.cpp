@@ -1,0 +1,53 @@
+#include "auditor/reading.h"
+
+#include "core/crypto.h"
+#include "core/encoding.h"
+
+namespace glovebox::auditor {
+namespace {
+
+const Json& null() {
+  static const Json value;
+  return value;
+}
+
+Json parse_if_present(std::string_view text) { return text.empty() ? Json() : Json::parse(text); }
+
+}  // namespace
+
+const Json& at(const Json& object, std::string_view name) {
+  const auto found = object.find(name);
+  return found == object.end() ? null() : *found;
+}
+
+const Json& at(const Json& array, std::size_t index) { return index < array.size() ? array.at(index) : null(); }
+
+Reading::Reading(const Record& source)
+    : record(source),
+      body(Json::parse(source.body)),
+      facts(body.at("facts")),
+      request(parse_if_present(payload("request"))),
+      outcome(parse_if_present(payload("outcome"))) {}
+
+std::string_view Reading::payload(std::string_view name) const {
+  const auto found = record.payloads.find(name);
+  return found == record.payloads.end() ? std::string_view() : found->second.content;
+}
+
+std::vector<std::size_t> Reading::alerts() const {
+  std::vector<std::size_t> indexes;
+  const Json& findings = at(facts, "findings");
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const auto severity = from_name<Severity>(findings.at(i).at("severity").get<std::string>());
+    if (is_alert(severity.value_or(Severity::kCritical))) indexes.push_back(i);
+  }
+  return indexes;
+}
+
+std::string Reading::alert_id(std::size_t finding) const {
+  return to_hex(sha256({record.hash, std::to_string(finding)})).substr(0, 32);
+}
+
+Scrubbed Reading::restore(const Json& document) { return {RestoredFromStorage(), document.dump()}; }
+
+}  // namespace glovebox::auditor

@@ -1,0 +1,52 @@
+// The record and its format, which docs/audit.md specifies.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/names.h"
+#include "store/database.h"
+
+namespace glovebox::auditor {
+
+inline constexpr int kFormatVersion = 1;
+inline constexpr std::size_t kHashBytes = 32;
+inline constexpr std::size_t kSaltBytes = 16;
+
+enum class Kind { kKeyRing, kStarted, kFinished, kRejected };
+constexpr auto names_of(Kind /*tag*/) { return names("key_ring", "started", "finished", "rejected"); }
+
+struct Payload {
+  std::string salt;
+  std::string content;
+};
+using Payloads = std::map<std::string, Payload, std::less<>>;
+
+// A record but for its place in the chain. Made before the head is locked, so that little is left to do under it.
+struct Draft {
+  Kind kind = Kind::kStarted;
+  std::string tail;  // the end of the body: its facts and its payloads' digests
+  Payloads payloads;
+};
+
+struct Record {
+  std::int64_t seq = 0;
+  std::string hash;
+  std::string body;
+  Payloads payloads;
+};
+
+// `facts` is a JSON object. Empty contents make no payload.
+Draft make_draft(Kind kind, std::string_view facts, std::map<std::string, std::string> contents);
+Record place(Draft draft, std::int64_t seq, std::string_view previous_hash, std::int64_t time_us);
+
+std::string hash_of(std::string_view body);
+std::string digest_of(const Payload& payload);  // in hex
+
+// Those of the records that exist, with their payloads.
+std::map<std::int64_t, Record> load_records(store::Transaction& transaction, std::span<const std::int64_t> seqs);
+
+}  // namespace glovebox::auditor

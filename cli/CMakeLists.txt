@@ -1,0 +1,27 @@
+glovebox_folder(
+  SOURCES
+    command_line.cpp
+    commands/alerts.cpp
+    commands/audit.cpp
+    commands/doctor.cpp
+    commands/local.cpp
+    commands/run.cpp
+    commands/serve.cpp
+    commands/setup.cpp
+    commands/submit.cpp
+    commands/tools.cpp
+    engine.cpp
+    job_input.cpp
+    presenter.cpp
+    services.cpp
+    settings.cpp
+    signals.cpp
+    terminal.cpp
+    text_input.cpp
+  USES pipeline
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+include(local/sources.cmake)
+
+add_executable(glovebox main.cpp)
+target_link_libraries(glovebox PRIVATE glovebox_cli)
+set_target_properties(glovebox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,176 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "core/outcome.h"
+
+namespace glovebox::cli {
+namespace {
+
+// The values of every command's own options. The chosen command keeps them alive.
+struct Arguments {
+  JobArguments job;
+  auditor::Filter filter;
+  std::vector<std::string> paths;
+  std::string path = "-";
+  std::string ready_file;
+  std::int64_t timeout_s = 600;
+  std::optional<std::int64_t> seq;
+  bool no_worker = false;
+  bool wait = false;
+  bool follow = false;
+};
+
+class Parser {
+ public:
+  using Command = int (*)(const Invocation&, const Arguments&);
+
+  Parser() {
+    app_.set_version_flag("--version", "glovebox " GLOVEBOX_VERSION);
+    app_.require_subcommand(0, 1)->fallthrough();
+    add_settings();
+    add_local();
+    add_jobs();
+    add_tools();
+    add_audit();
+    add_operations();
+  }
+
+  CommandLine parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+      app_.exit(done);
+      return {};
+    } catch (const CLI::ParseError& error) {
+      throw Failure(fmt::format("{}; see --help", error.what()));
+    }
+    if (!line_.command) throw Failure("give a command\n" + app_.help());
+    return line_;
+  }
+
+ private:
+  CLI::App& add(CLI::App& parent, const char* name, const char* help, const std::string& example, Command command) {
+    return *parent.add_subcommand(name, help)
+                ->footer("Example: glovebox " + example + "\nFor --json and the settings, see glovebox --help.")
+                ->callback([this, command] {
+                  line_.command = [command, kept = shared_](const Invocation& call) { return command(call, *kept); };
+                });
+  }
+
+  CLI::App& add_group(const char* name, const char* help) {
+    return *app_.add_subcommand(name, help)->require_subcommand(0, 1);
+  }
+
+  void add_settings() {
+    app_.add_flag("--json", line_.json, "Print data as JSON");
+    app_.add_option("--config", line_.flags.config, "The settings file, in place of $GLOVEBOX_HOME/glovebox.toml");
+    for (const SettingSpec& spec : setting_specs()) {
+      const auto keep = [this, &spec](const std::string& value) { line_.flags.values[std::string(spec.key)] = value; };
+      app_.add_option_function<std::string>(spec.flag(), keep, std::string(spec.help))->group("Settings");
+    }
+  }
+
+  void add_local() {
+    CLI::App& local = add_group("local", "A private PostgreSQL, Kafka and worker");
+    add(local, "up", "Start whatever is not running", "local up", [](auto& call, auto& a) {
+      return local_up(call, !a.no_worker);
+    }).add_flag("--no-worker", given_.no_worker, "Start the services alone");
+    add(local, "down", "Stop them, and keep their data", "local down",
+        [](auto& call, auto&) { return local_down(call); });
+    add(local, "env", "Print their addresses as export lines", "local env",
+        [](auto& call, auto&) { return local_env(call); });
+    add(local, "status", "Show what is running", "local status", [](auto& call, auto&) { return local_status(call); });
+  }
+
+  void add_job_options(CLI::App& command) {
+    JobArguments& job = given_.job;
+    CLI::Option* requests = command.add_option("--requests", job.requests, "A file of JSON requests, one a line");
+    for (CLI::Option* option : {
+             command.add_option("FILE", job.source, "A source file, or - for standard input"),
+             command.add_option("--id", job.id, "The request's id (default: a new one)"),
+             command.add_option("--agent", job.agent_id, "The agent's id (default: cli)"),
+             command.add_option("--user", job.user_id, "The user for whom the agent acts"),
+             command.add_option("--language", job.language, "python, bash or javascript (default: by the file's name)"),
+             command.add_option("--profile", job.profile, "The profile to run under"),
+             command.add_option("--task", job.task, "What the code is for"),
+             command.add_option("--stdin", job.stdin_file, "A file to give the job as standard input"),
+             command.add_option("--label", job.labels, "NAME=VALUE; may be repeated")->allow_extra_args(false),
+             command.add_option("--limit", job.limits, "As in wall_ms=30000; may be repeated")->allow_extra_args(false),
+         }) {
+      option->excludes(requests);
+    }
+  }
+
+  void add_jobs() {
+    add(app_, "serve", "Be a worker", "serve --jobs 8", [](auto& call, auto& a) {
+      return serve(call, a.ready_file);
+    }).add_option("--ready-file", given_.ready_file, "A file to create once the worker is ready");
+    add_job_options(add(app_, "run", "Run code here, scrubbed and audited, without Kafka",
+                        "run --requests jobs.jsonl --jobs 4", [](auto& call, auto& a) { return run(call, a.job); }));
+    CLI::App& send = add(app_, "submit", "Send code to the workers through Kafka", "submit report.py --wait",
+                         [](auto& call, auto& a) { return submit(call, a.job, a.wait, a.timeout_s); });
+    add_job_options(send);
+    send.add_flag("--wait", given_.wait, "Wait for the results, and print them");
+    send.add_option("--timeout", given_.timeout_s, "Give up after this many seconds without a result (default: 600)")
+        ->check(CLI::Range(1, 31'536'000));
+  }
+
+  void add_tools() {
+    add(app_, "scrub", "Copy a file or standard input without its secrets", "scrub build.log", [](auto& call, auto& a) {
+      return scrub(call, a.path);
+    }).add_option("FILE", given_.path, "The input (default: standard input)");
+    CLI::App& look = add(app_, "inspect", "Say what is suspicious in code, without running it", "inspect --json job.py",
+                         [](auto& call, auto& a) { return inspect(call, a.paths, a.job.language); });
+    look.add_option("FILE", given_.paths, "Source files")->required();
+    look.add_option("--language", given_.job.language, "Their language (default: by each file's name)");
+  }
+
+  void add_audit() {
+    auditor::Filter& filter = given_.filter;
+    CLI::App& audit = add_group("audit", "Check and read the record");
+    add(audit, "verify", "Check the chain, the payloads and the rows behind the views", "audit verify",
+        [](auto& call, auto&) { return audit_verify(call); });
+
+    CLI::App& list =
+        add(audit, "list", "List executions, the newest first", "audit list --agent analyst-7 --status failed",
+            [](auto& call, auto& a) { return audit_list(call, a.filter); });
+    const std::vector<std::string> statuses(kNames<Status>.begin(), kNames<Status>.end());
+    list.add_option("--agent", filter.agent_id, "Only this agent's");
+    list.add_option("--user", filter.user_id, "Only this user's");
+    list.add_option("--status", filter.status, "Only with this status")
+        ->transform(CLI::IsMember(statuses, CLI::ignore_case));
+    list.add_option("--before", filter.before_seq, "Only those before this record");
+    list.add_option("--limit", filter.limit, "At most this many (default: 1000)")->check(CLI::Range(1, 1'000'000));
+
+    CLI::App& show = add(audit, "show", "Show one execution or record in full", "audit show job-1 --agent analyst-7",
+                         [](auto& call, auto& a) { return audit_show(call, a.filter, a.seq); });
+    CLI::Option* id = show.add_option("ID", filter.request_id, "The request's id");
+    show.add_option("--agent", filter.agent_id, "Its agent, if several have used the id");
+    show.add_option("--seq", given_.seq, "A record's number, in place of an id")->excludes(id);
+  }
+
+  void add_operations() {
+    add(app_, "alerts", "Print the alerts topic", "alerts --follow", [](auto& call, auto& a) {
+      return alerts(call, a.follow);
+    }).add_flag("--follow", given_.follow, "Go on printing new alerts");
+    add(add_group("keys", "The key ring"), "init", "Make the key ring, unless there is one", "keys init",
+        [](auto& call, auto&) { return keys_init(call); });
+    add(app_, "migrate", "Bring the database's schema up to date", "migrate",
+        [](auto& call, auto&) { return migrate(call); });
+    add(app_, "doctor", "Check the host, the broker and the database", "doctor",
+        [](auto& call, auto&) { return doctor(call); });
+  }
+
+  CLI::App app_{"Runs code that AI agents wrote, keeps secrets out of what comes back, and keeps the record.",
+                "glovebox"};
+  CommandLine line_;
+  std::shared_ptr<Arguments> shared_ = std::make_shared<Arguments>();
+  Arguments& given_ = *shared_;
+};
+
+}  // namespace
+
+CommandLine parse_command_line(int argc, char** argv) { return Parser().parse(argc, argv); }
+
+}  // namespace glovebox::cli

@@ -1,0 +1,122 @@
+#include "auditor/verify.h"
+#include "cli/commands/commands.h"
+#include "cli/json.h"
+#include "cli/services.h"
+#include "core/encoding.h"
+#include "core/text.h"
+
+namespace glovebox::cli {
+namespace {
+
+constexpr std::size_t kPreviewColumn = 40;
+
+std::unique_ptr<store::Database> open_history(const Settings& settings) {
+  auto database = std::make_unique<store::Database>(database_url(settings));
+  require_current_schema(*database);
+  return database;
+}
+
+void print_section(std::string_view title, const Json& text) {
+  if (!text.is_string() || text.get_ref<const std::string&>().empty()) return;
+  std::string_view body = text.get_ref<const std::string&>();
+  if (body.ends_with('\n')) body.remove_suffix(1);
+  // Indented, so that a job's text cannot pass for a line of the report.
+  std::string indented = fmt::format("\n{}:\n  ", title);
+  for (const char c : body) indented += c == '\n' ? "\n  " : std::string(1, c);
+  print_line(indented);
+}
+
+void print_list(const Json& entries, const std::vector<std::string>& heading) {
+  if (entries.empty()) return;
+  std::vector<std::vector<std::string>> table = {heading};
+  for (const Json& entry : entries) {
+    table.emplace_back();
+    for (const std::string& name : heading) table.back().push_back(plain(entry.value(lower_ascii(name), Json())));
+  }
+  print_line("");
+  print_table(table);
+}
+
+void print_execution(const Json& shown) {
+  std::vector<std::vector<std::string>> fields;
+  for (const auto& [name, value] : shown.at("execution").items()) {
+    if (!value.is_null() && name != "code_preview") fields.push_back({name, plain(value)});
+  }
+  print_table(fields);
+  if (const Json& request = shown.at("request"); request.is_object()) {
+    for (const char* name : {"code", "stdin"}) print_section(name, request.at(name));
+  }
+  if (const Json& result = shown.at("result"); result.is_object()) {
+    for (const char* name : {"stdout", "stderr"}) print_section(name, result.at(name));
+    print_list(result.at("files"), {"PATH", "MEDIA_TYPE", "SIZE", "SHA256", "WITHHELD"});
+    print_list(result.at("redactions"), {"RULE", "WHERE", "COUNT"});
+  }
+  print_list(shown.at("findings"), {"SEVERITY", "RULE", "LINE", "EXPLANATION"});
+  print_list(shown.at("records"), {"SEQ", "HASH"});
+}
+
+std::optional<Scrubbed> find_execution(store::Database& database, const auditor::Filter& filter) {
+  if (filter.request_id.empty()) throw Failure("give a request's id, or --seq");
+  const std::vector<Scrubbed> matches = auditor::list_executions(database, filter);
+  if (matches.empty()) return std::nullopt;
+  if (matches.size() > 1) throw Failure("more than one agent has used this id; choose one with --agent");
+  return auditor::show_execution(database, plain(Json::parse(matches.front().bytes()).at("agent_id")),
+                                 filter.request_id);
+}
+
+}  // namespace
+
+int audit_verify(const Invocation& invocation) {
+  const auto [records, last_hash, damage] = auditor::verify(*open_history(invocation.settings));
+  if (invocation.json) {
+    print_json(
+        {{"ok", !damage},
+         {"records", records},
+         {"last_hash", damage ? Json() : Json(to_hex(last_hash))},
+         {"damage",
+          damage ? Json{{"seq", damage->seq}, {"kind", name_of(damage->harm)}, {"detail", damage->detail}} : Json()}});
+  } else if (damage) {
+    print_line(fmt::format("FAILED at record {} ({}): {}", damage->seq, name_of(damage->harm), damage->detail));
+  } else {
+    print_line(fmt::format("OK: {} records verified; the last hash is {}", records, to_hex(last_hash)));
+  }
+  return damage ? kExitFailed : kExitDone;
+}
+
+int audit_list(const Invocation& invocation, const auditor::Filter& filter) {
+  const std::vector<Scrubbed> rows = auditor::list_executions(*open_history(invocation.settings), filter);
+  std::vector<std::vector<std::string>> table = {
+      {"SEQ", "TIME (UTC)", "AGENT", "ID", "STATUS", "MS", "REDACTED", "ALERTS", "CODE"}};
+  std::string last_seq;
+  for (const Scrubbed& document : rows) {
+    const Json row = Json::parse(document.bytes());
+    last_seq = plain(row.at("seq"));
+    if (invocation.json) print_line(document.bytes());
+    table.push_back({last_seq, plain(row.at("recorded_at")).substr(0, 19), plain(row.at("agent_id")),
+                     plain(row.at("request_id")), row.at("status").is_null() ? "unfinished" : plain(row.at("status")),
+                     plain(row.at("wall_ms")), plain(row.at("redactions")), plain(row.at("alerts")),
+                     std::string(utf8_head(plain(row.at("code_preview")), kPreviewColumn))});
+  }
+  if (!invocation.json) print_table(table);
+  if (std::cmp_equal(rows.size(), filter.limit)) say(fmt::format("For older executions, add --before {}", last_seq));
+  return kExitDone;
+}
+
+int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq) {
+  const auto history = open_history(invocation.settings);
+  const auto shown = seq ? auditor::show_record(*history, *seq) : find_execution(*history, filter);
+  if (!shown) {
+    say(seq ? "glovebox: there is no such record" : "glovebox: there is no such execution");
+    return kExitFailed;
+  }
+  if (invocation.json) {
+    print_line(shown->bytes());
+  } else if (seq) {
+    print_line(Json::parse(shown->bytes()).dump(2));
+  } else {
+    print_execution(Json::parse(shown->bytes()));
+  }
+  return kExitDone;
+}
+
+}  // namespace glovebox::cli

@@ -1,0 +1,47 @@
+// The commands. Each returns its exit code, and throws Failure where there is no way to run.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "auditor/queries.h"
+#include "cli/job_input.h"
+#include "cli/settings.h"
+
+namespace glovebox::cli {
+
+inline constexpr int kExitDone = 0;
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitCannotRun = 2;
+
+// What every command gets.
+struct Invocation {
+  Flags flags;
+  Settings settings;
+  bool json = false;
+};
+
+int local_up(Invocation invocation, bool with_worker);
+int local_down(const Invocation& invocation);
+int local_env(const Invocation& invocation);
+int local_status(const Invocation& invocation);
+
+int serve(const Invocation& invocation, const std::string& ready_file);
+int run(Invocation invocation, const JobArguments& job);
+int submit(const Invocation& invocation, const JobArguments& job, bool wait, std::int64_t timeout_s);
+int alerts(const Invocation& invocation, bool follow);
+
+int scrub(const Invocation& invocation, const std::string& path);
+int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language);
+
+int audit_verify(const Invocation& invocation);
+int audit_list(const Invocation& invocation, const auditor::Filter& filter);
+int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq);
+
+int keys_init(const Invocation& invocation);
+int migrate(const Invocation& invocation);
+int doctor(const Invocation& invocation);
+
+}  // namespace glovebox::cli

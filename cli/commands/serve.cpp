@@ -1,0 +1,35 @@
+#include "cli/commands/commands.h"
+#include "cli/engine.h"
+#include "cli/services.h"
+#include "cli/signals.h"
+#include "core/files.h"
+#include "ingest/topics.h"
+#include "pipeline/worker.h"
+
+namespace glovebox::cli {
+
+int serve(const Invocation& invocation, const std::string& ready_file) {
+  const Settings& settings = invocation.settings;
+  pipeline::WorkerSettings worker{kafka_settings(settings), static_cast<std::size_t>(settings.jobs),
+                                  settings.inbox_max};
+  const StopSignals signals;
+  Engine engine(settings, signals.token());
+  const pipeline::Stages stages = engine.stages();
+
+  // A service that is absent at the start is more likely a wrong setting than an outage, so it is not waited for.
+  engine.check_database();
+  worker.kafka.on_notice = [&](std::string_view text) {
+    stages.log.warning("Kafka client", {{"notice", stages.scrubber.scrub(text)}});
+  };
+  ingest::create_topics(worker.kafka);
+
+  const auto on_ready = [&] {
+    stages.log.info("ready", {{"jobs", settings.jobs}});
+    if (!ready_file.empty()) replace_file(ready_file, "", 0644);
+  };
+  pipeline::serve(stages, engine.intake(), engine.pipeline(), worker, on_ready, signals.token());
+  stages.log.info("stopped");
+  return kExitDone;
+}
+
+}  // namespace glovebox::cli

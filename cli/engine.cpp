@@ -1,0 +1,64 @@
+#include "cli/engine.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "auditor/ring.h"
+#include "cli/services.h"
+#include "core/crypto.h"
+#include "core/encoding.h"
+
+namespace glovebox::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryEvery{250};
+constexpr int kLastTry = 40;
+
+scrubber::Options scrubber_options(const Settings& settings, const KeyRing& keys) {
+  scrubber::Options options{.fingerprint = [&keys](auto secret) { return keys.tag(Purpose::kFingerprint, secret); },
+                            .own_secrets = own_passwords(settings)};
+  std::ranges::move(keys.spelled_secrets(), std::back_inserter(options.own_secrets));
+  return options;
+}
+
+std::unique_ptr<executor::Backend> make_backend(const Settings& settings, std::set<std::string>& languages) {
+  executor::Options options = executor_options(settings);
+  for (const executor::Runtime& runtime : options.runtimes) languages.insert(runtime.name);
+  return executor::make_namespace_backend(std::move(options));
+}
+
+}  // namespace
+
+Engine::Engine(const Settings& settings, std::stop_token stop)
+    : stop_(std::move(stop)),
+      worker_id_(to_hex(random_bytes(8))),
+      keys_(load_key_ring(settings)),
+      scrubber_(scrubber_options(settings, keys_)),
+      log_(scrubber_, settings.log_level),
+      policy_(or_throw(policy::load_profiles(settings.config))),
+      backend_(make_backend(settings, languages_)),
+      database_(database_url(settings)),
+      inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
+      auditor_(database_, inbox_, worker_id_, patience()),
+      intake_(stages(), languages_),
+      pipeline_(stages(), settings.max_attempts) {}
+
+pipeline::Stages Engine::stages() { return {keys_, scrubber_, policy_, *backend_, inbox_, auditor_, database_, log_}; }
+
+auditor::Patience Engine::patience() const {
+  return [this](const store::Unavailable& error, int tries) {
+    if (tries == 1) log_.warning("waiting for the database", {error});
+    if (tries >= kLastTry && (stop_.stop_requested() || !stop_.stop_possible())) return false;
+    std::this_thread::sleep_for(kRetryEvery);
+    return true;
+  };
+}
+
+void Engine::check_database() {
+  require_current_schema(database_);
+  if (!auditor::adopt_ring(auditor_.journal(), keys_.keys())) {
+    throw Failure("this key ring differs from the one that the database recorded; use the ring of the other workers");
+  }
+}
+
+}  // namespace glovebox::cli

@@ -1,0 +1,47 @@
+// The requests that `run` and `submit` are given: one built from a source file and flags, or the lines of a file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/text_input.h"
+
+namespace glovebox::cli {
+
+struct JobArguments {
+  std::string source;
+  std::string requests;
+
+  // With `source` alone.
+  std::string id;
+  std::string agent_id = "cli";
+  std::string user_id;
+  std::string language;
+  std::string profile;
+  std::string task;
+  std::string stdin_file;
+  std::vector<std::string> labels;  // NAME=VALUE
+  std::vector<std::string> limits;  // NAME=NUMBER
+};
+
+// By the file's suffix, or else its `#!` line. Empty if neither says.
+std::string guess_language(const std::string& path, std::string_view code);
+
+class JobInput {
+ public:
+  // Throws Failure if the arguments name no input, or input that cannot be read.
+  explicit JobInput(const JobArguments& arguments);
+
+  std::optional<std::string> next_message();
+
+  // How to name the message that `next_message` gave last.
+  [[nodiscard]] std::string place() const;
+
+ private:
+  std::string path_;
+  std::optional<std::string> single_;
+  std::optional<TextInput> lines_;
+};
+
+}  // namespace glovebox::cli

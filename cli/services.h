@@ -1,0 +1,37 @@
+// From settings to the things that they name. Each function throws Failure, with the remedy, if it cannot.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/local/stack.h"
+#include "cli/settings.h"
+#include "core/keyring.h"
+#include "executor/namespace_backend.h"
+#include "store/database.h"
+
+namespace glovebox::cli {
+
+const std::string& database_url(const Settings& settings);
+ingest::KafkaSettings kafka_settings(const Settings& settings);
+executor::Options executor_options(const Settings& settings);
+KeyRing load_key_ring(const Settings& settings);
+
+// The passwords in the settings, for the scrubber to know.
+std::vector<std::string> own_passwords(const Settings& settings);
+
+void require_current_schema(store::Database& database);
+
+// Applies the migrations and the worker's grants, and returns the names of those that were new.
+std::vector<std::string> migrate_database(const Settings& settings);
+
+// Returns false if the file is already there.
+bool create_key_ring(const Settings& settings);
+
+// Reports its progress on stderr.
+local::Stack open_stack(const Settings& settings);
+
+// Starts the home's own PostgreSQL, brings it and the key ring up to date, and points `settings` at it.
+void start_private_database(local::Stack& stack, Settings& settings);
+
+}  // namespace glovebox::cli

@@ -1,0 +1,38 @@
+#include "core/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/clock.h"
+
+namespace glovebox {
+
+Logger::Logger(const Redactor& redactor, LogLevel level)
+    : redactor_(redactor),
+      level_(level),
+      sink_(std::make_shared<spdlog::logger>("glovebox", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+  sink_->set_pattern("%v");
+}
+
+void Logger::write(LogLevel level, Literal event, Fields fields) const {
+  if (level < level_) return;
+  nlohmann::ordered_json line = {{"time", rfc3339(now_us())}, {"level", name_of(level)}, {"event", event.text}};
+  for (const LogField& field : fields) {
+    if (const auto* number = std::get_if<std::int64_t>(&field.value_)) {
+      line[field.name_] = *number;
+    } else if (const auto* text = std::get_if<std::string_view>(&field.value_)) {
+      line[field.name_] = *text;
+    } else if (const auto* key = std::get_if<const RequestKey*>(&field.value_)) {
+      line["agent_id"] = (*key)->agent_id;
+      line["id"] = (*key)->id;
+    } else {
+      line["error"] = redactor_.scrub(std::get<const std::exception*>(field.value_)->what()).bytes();
+    }
+  }
+  const std::string text = line.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+  sink_->log(spdlog::level::info, spdlog::string_view_t(text));
+}
+
+}  // namespace glovebox

@@ -1,0 +1,53 @@
+// What crosses between the broker, the inbox and the auditor.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/names.h"
+#include "core/request.h"
+#include "core/scrubbed.h"
+
+namespace glovebox {
+
+// The largest message, in either direction. With its key and headers it fits a broker's default limit.
+inline constexpr std::size_t kMaxMessageBytes = 1'000'000;
+
+enum class Topic { kRequests, kResults, kAlerts, kDeadLetters, kCheckpoints };
+constexpr auto names_of(Topic /*tag*/) { return names("requests", "results", "alerts", "dead-letters", "checkpoints"); }
+
+// Where in Kafka a message stood.
+struct Origin {
+  std::string topic;
+  std::int64_t partition = 0;
+  std::int64_t offset = 0;
+};
+
+// A raw message. One that `glovebox run` read has no origin, and its result is not published.
+struct Incoming {
+  std::string bytes;
+  std::optional<Origin> origin;
+};
+
+// The key and headers hold only ids and our own words.
+struct Outgoing {
+  Topic topic = Topic::kResults;
+  std::string key;
+  std::vector<std::pair<std::string, std::string>> headers;
+  Scrubbed value;
+};
+
+// One worker's right to run one request. A later claim on the same row voids it.
+struct Claim {
+  std::int64_t row = 0;
+  std::int64_t attempt = 0;  // from 1
+  RequestKey key;
+  std::string request_digest;
+  std::optional<Origin> origin;
+};
+
+}  // namespace glovebox

@@ -1,0 +1,97 @@
+#include "ingest/consumer.h"
+
+#include "core/error.h"
+#include "ingest/handles.h"
+
+namespace glovebox::ingest {
+namespace {
+
+constexpr std::size_t kBatchMessages = 256;
+constexpr std::size_t kBatchBytes = 8 << 20;
+
+Properties default_properties() {
+  return {{"auto.commit.interval.ms", "500"},      {"session.timeout.ms", "10000"}, {"heartbeat.interval.ms", "1000"},
+          {"queued.max.messages.kbytes", "16384"}, {"fetch.wait.max.ms", "100"},    {"fetch.error.backoff.ms", "100"}};
+}
+
+Properties required_properties(const KafkaSettings& settings) {
+  return {{"group.id", settings.group},
+          {"auto.offset.reset", "earliest"},
+          {"enable.auto.commit", "true"},
+          {"enable.auto.offset.store", "false"},
+          // Eager: the cooperative protocol can lose an assignment or hang in librdkafka 2.0.
+          {"partition.assignment.strategy", "range"}};
+}
+
+}  // namespace
+
+struct RequestConsumer::Callbacks {
+  // A partition is paused exactly while it is ours and we are paused. librdkafka would otherwise keep the pause
+  // across assignments, and resuming a partition that is not paused can rewind it.
+  static void rebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* partitions,
+                        void* /*opaque*/) {
+    const bool paused = static_cast<RequestConsumer*>(KafkaClient::owner_of(handle))->paused_;
+    if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+      rd_kafka_assign(handle, partitions);
+      if (paused) rd_kafka_pause_partitions(handle, partitions);
+    } else {
+      if (paused) rd_kafka_resume_partitions(handle, partitions);
+      rd_kafka_assign(handle, nullptr);
+    }
+  }
+};
+
+RequestConsumer::RequestConsumer(const KafkaSettings& settings)
+    : client_(
+          settings, KafkaClient::Role::kConsumer, default_properties(), required_properties(settings),
+          [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_rebalance_cb(conf, Callbacks::rebalance); }, this) {
+  rd_kafka_poll_set_consumer(client_.get());
+  const OwnedPartitions topics(rd_kafka_topic_partition_list_new(1));
+  rd_kafka_topic_partition_list_add(topics.get(), settings.topic(Topic::kRequests).c_str(), RD_KAFKA_PARTITION_UA);
+  if (const auto error = rd_kafka_subscribe(client_.get(), topics.get())) {
+    throw Failure(fmt::format("cannot subscribe to {}: {}", settings.topic(Topic::kRequests), rd_kafka_err2str(error)));
+  }
+}
+
+RequestConsumer::~RequestConsumer() { rd_kafka_consumer_close(client_.get()); }
+
+void RequestConsumer::poll(std::vector<Incoming>& batch, std::chrono::milliseconds longest) {
+  std::size_t bytes = 0;
+  for (std::size_t count = 0; count < kBatchMessages && bytes < kBatchBytes; ++count) {
+    const OwnedMessage message(
+        rd_kafka_consumer_poll(client_.get(), count == 0 ? static_cast<int>(longest.count()) : 0));
+    if (!message) return;
+    if (message->err == RD_KAFKA_RESP_ERR__FATAL) {
+      throw Failure(fmt::format("the Kafka consumer failed: {}", rd_kafka_message_errstr(message.get())));
+    }
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      client_.notice(rd_kafka_message_errstr(message.get()));
+      continue;
+    }
+    bytes += message->len;
+    batch.push_back({std::string(payload_of(*message)),
+                     Origin{rd_kafka_topic_name(message->rkt), message->partition, message->offset}});
+  }
+}
+
+// Storing fails for a partition that has gone to another worker. That worker reads the messages again, as repeats.
+void RequestConsumer::settle(std::span<const Incoming> batch) {
+  std::map<std::int64_t, std::int64_t> next_offsets;
+  for (const Incoming& message : batch) next_offsets[message.origin->partition] = message.origin->offset + 1;
+  const OwnedPartitions offsets(rd_kafka_topic_partition_list_new(static_cast<int>(next_offsets.size())));
+  const char* const topic = client_.settings().topic(Topic::kRequests).c_str();
+  for (const auto& [partition, offset] : next_offsets) {
+    rd_kafka_topic_partition_list_add(offsets.get(), topic, static_cast<std::int32_t>(partition))->offset = offset;
+  }
+  rd_kafka_offsets_store(client_.get(), offsets.get());
+}
+
+void RequestConsumer::set_paused(bool paused) {
+  rd_kafka_topic_partition_list_t* assigned = nullptr;
+  if (paused == paused_ || rd_kafka_assignment(client_.get(), &assigned) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  const OwnedPartitions partitions(assigned);
+  (paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(client_.get(), partitions.get());
+  paused_ = paused;
+}
+
+}  // namespace glovebox::ingest

@@ -1,0 +1,145 @@
+#include "ingest/inbox.h"
+
+#include <algorithm>
+
+#include "store/keys.h"
+
+namespace glovebox::ingest {
+namespace {
+
+using store::Array;
+using store::Mode;
+using store::Row;
+using store::Transaction;
+using store::Value;
+
+constexpr std::string_view kFence =
+    "id = ANY ($1::bigint[]) AND worker = $3 AND (id, attempt) IN (SELECT * FROM unnest($1::bigint[], $2::integer[]))";
+
+// Binds a ciphertext to its row, so that it cannot be moved to another agent or id.
+std::string context_of(const RequestKey& key) { return fmt::format("inbox {} {}", key.agent_id, key.id); }
+
+}  // namespace
+
+Inbox::Inbox(store::Database& database, const KeyRing& keys, std::string worker, std::chrono::milliseconds lease)
+    : database_(database), keys_(keys), worker_(std::move(worker)), lease_(lease) {}
+
+std::map<RequestKey, std::string> Inbox::find(Transaction& transaction, std::span<const RequestKey> keys) {
+  std::map<RequestKey, std::string> digests;
+  if (keys.empty()) return digests;
+  for (const Row& row : transaction.query(R"(
+      SELECT agent_id, request_id, request_digest
+      FROM glovebox.inbox JOIN unnest($1::text[], $2::text[]) AS wanted (agent_id, request_id)
+      USING (agent_id, request_id))",
+                                          store::key_parameters(keys))) {
+    digests[{std::string(row.text(0)), std::string(row.text(1))}] = row.text(2);
+  }
+  return digests;
+}
+
+void Inbox::add(Transaction& transaction, std::span<const Arrival> arrivals) const {
+  if (arrivals.empty()) return;
+  Array agents, ids, digests, sealed, topics, partitions, offsets;
+  for (const Arrival& arrival : arrivals) {
+    const std::optional<Origin>& origin = arrival.message->origin;
+    agents.add(arrival.key.agent_id);
+    ids.add(arrival.key.id);
+    digests.add(arrival.request_digest);
+    sealed.add(Value::bytes(keys_.seal(arrival.message->bytes, context_of(arrival.key))));
+    topics.add(origin ? Value(origin->topic) : Value());
+    partitions.add(origin ? Value(origin->partition) : Value());
+    offsets.add(origin ? Value(origin->offset) : Value());
+  }
+  transaction.query(R"(
+      INSERT INTO glovebox.inbox
+        (agent_id, request_id, request_digest, sealed, topic, "partition", "offset", awaited, leased_until)
+      SELECT *, (topic IS NOT NULL)::integer, CASE WHEN topic IS NULL THEN now() + $8 * interval '1 ms' END
+      FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::text[], $6::integer[], $7::bigint[])
+        AS arrival (agent_id, request_id, request_digest, sealed, topic, "partition", "offset"))",
+                    {agents, ids, digests, sealed, topics, partitions, offsets, lease_.count()});
+}
+
+void Inbox::await_again(Transaction& transaction, std::span<const RequestKey> keys) {
+  if (keys.empty()) return;
+  transaction.query(R"(
+      UPDATE glovebox.inbox i SET awaited = awaited + repeats.count
+      FROM (SELECT agent_id, request_id, count(*) FROM unnest($1::text[], $2::text[]) AS wanted (agent_id, request_id)
+            GROUP BY 1, 2) repeats
+      WHERE (i.agent_id, i.request_id) = (repeats.agent_id, repeats.request_id))",
+                    store::key_parameters(keys));
+}
+
+// A claim need not be durable by itself: if a crash undoes it, the fence refuses its `started` record.
+std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& first, const Value& second) {
+  const std::string sql = fmt::format(R"(
+      UPDATE glovebox.inbox SET attempt = attempt + 1, worker = $1, leased_until = now() + $2 * interval '1 ms'
+      WHERE id = ANY (ARRAY(SELECT id FROM glovebox.inbox WHERE {} FOR UPDATE SKIP LOCKED))
+      RETURNING id, attempt, agent_id, request_id, request_digest, topic, "partition", "offset", sealed)",
+                                      choice);
+  std::vector<Claimed> claims;
+  for (const Row& row : database_.query(Mode::kRelaxed, sql, {worker_, lease_.count(), first, second})) {
+    Claim claim{.row = row.integer(0),
+                .attempt = row.integer(1),
+                .key = {std::string(row.text(2)), std::string(row.text(3))},
+                .request_digest = std::string(row.text(4))};
+    if (!row.is_null(5)) claim.origin = Origin{std::string(row.text(5)), row.integer(6), row.integer(7)};
+    auto message = keys_.open(row.bytes(8), context_of(claim.key));
+    claims.push_back({std::move(claim), std::move(message)});
+  }
+  std::ranges::sort(claims, {}, [](const Claimed& each) { return each.claim.row; });
+  return claims;
+}
+
+std::vector<Claimed> Inbox::claim(std::size_t most, std::span<const std::int64_t> held) {
+  return claim_where("(leased_until IS NULL OR leased_until < now()) AND id <> ALL ($3::bigint[]) ORDER BY id LIMIT $4",
+                     Array(held), static_cast<std::int64_t>(most));
+}
+
+std::optional<Claimed> Inbox::claim(const RequestKey& key) {
+  auto claims =
+      claim_where("agent_id = $3 AND request_id = $4 AND (attempt = 0 OR leased_until < now())", key.agent_id, key.id);
+  if (claims.empty()) return std::nullopt;
+  return std::move(claims.front());
+}
+
+// Skipping locked rows keeps this from deadlocking with a commit that is closing them.
+void Inbox::renew(std::span<const std::int64_t> rows) {
+  if (rows.empty()) return;
+  database_.query(Mode::kRelaxed, R"(
+      UPDATE glovebox.inbox SET leased_until = now() + $2 * interval '1 ms'
+      WHERE id = ANY (ARRAY(
+        SELECT id FROM glovebox.inbox WHERE id = ANY ($3::bigint[]) AND worker = $1 FOR UPDATE SKIP LOCKED)))",
+                  {worker_, lease_.count(), Array(rows)});
+}
+
+std::int64_t Inbox::depth() {
+  return database_.query(Mode::kSnapshot, "SELECT count(*) FROM glovebox.inbox")[0].integer(0);
+}
+
+std::vector<Value> Inbox::fence_parameters(std::span<const Claim* const> claims) const {
+  Array rows;
+  Array attempts;
+  for (const Claim* claim : claims) {
+    rows.add(claim->row);
+    attempts.add(claim->attempt);
+  }
+  return {rows, attempts, worker_};
+}
+
+std::set<std::int64_t> Inbox::standing(Transaction& transaction, std::span<const Claim* const> claims) {
+  std::set<std::int64_t> rows;
+  if (claims.empty()) return rows;
+  const std::string sql = fmt::format("SELECT id FROM glovebox.inbox WHERE {}", kFence);
+  for (const Row& row : transaction.query(sql, fence_parameters(claims))) rows.insert(row.integer(0));
+  return rows;
+}
+
+std::map<std::int64_t, std::int64_t> Inbox::close(Transaction& transaction, std::span<const Claim* const> claims) {
+  std::map<std::int64_t, std::int64_t> awaited;
+  if (claims.empty()) return awaited;
+  const std::string sql = fmt::format("DELETE FROM glovebox.inbox WHERE {} RETURNING id, awaited", kFence);
+  for (const Row& row : transaction.query(sql, fence_parameters(claims))) awaited[row.integer(0)] = row.integer(1);
+  return awaited;
+}
+
+}  // namespace glovebox::ingest

@@ -1,0 +1,169 @@
+#include "ingest/parse.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/encoding.h"
+#include "core/message.h"
+#include "core/text.h"
+#include "ingest/fields.h"
+#include "ingest/normalise.h"
+#include "ingest/structure.h"
+
+namespace glovebox::ingest {
+namespace {
+
+using Json = nlohmann::json;
+using Type = Json::value_t;
+
+bool is_id(std::string_view text) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._:@/-";
+  return !text.empty() && text.size() <= kMaxIdLength && text.find_first_not_of(kAlphabet) == std::string_view::npos;
+}
+
+std::string read_id(Fields& fields, std::string_view name) {
+  std::string id = fields.required_text(name);
+  if (!is_id(id)) fields.refuse(name, fmt::format("must be 1 to {} characters from A-Za-z0-9._:@/-", kMaxIdLength));
+  return id;
+}
+
+void read_code(Fields& fields, Request& request) {
+  Code code = normalise_code(fields.required_text("code"));
+  request.code = std::move(code.text);
+  const std::string language = normalise_language(fields.text("language", kMaxNameBytes).value_or(""));
+  if (!language.empty()) {
+    request.language = language;
+  } else if (!code.fence_language.empty()) {
+    request.language = code.fence_language;
+  }
+}
+
+InputFile read_file_entry(Fields fields) {
+  fields.allow_only(names("path", "content", "encoding"));
+  const auto path = normalise_path(fields.required_text("path", kMaxPathBytes));
+  if (!path) fields.refuse("path", path.error().message);
+  InputFile file{path.value_or(""), fields.required_text("content")};
+
+  const std::string encoding = lower_ascii(fields.text("encoding").value_or("utf8"));
+  if (encoding == "base64") {
+    auto decoded = from_base64(file.content);
+    if (!decoded) fields.refuse("content", "is not valid base64");
+    file.content = std::move(decoded).value_or("");
+  } else if (encoding != "utf8" && encoding != "utf-8") {
+    fields.refuse("encoding", "must be utf8 or base64");
+  }
+  return file;
+}
+
+std::vector<InputFile> read_files(Fields& fields) {
+  std::vector<InputFile> files;
+  std::set<std::string, std::less<>> paths;
+  for (const Json& entry : fields.collection("files", Type::array, kMaxFiles)) {
+    const std::string name = fmt::format("files[{}]", files.size());
+    if (!entry.is_object()) fields.refuse(name, "must be an object with a path and content");
+    files.push_back(read_file_entry(fields.inside(entry, name)));
+    if (!paths.insert(files.back().path).second) fields.refuse(name, "has the same path as an earlier file");
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string folder = files[i].path + '/';
+    if (const auto next = paths.lower_bound(folder); next != paths.end() && next->starts_with(folder)) {
+      fields.refuse(fmt::format("files[{}]", i), "has a path that another file uses as a folder");
+    }
+  }
+  std::ranges::sort(files, {}, &InputFile::path);
+  return files;
+}
+
+std::vector<std::string> read_secrets(Fields& fields) {
+  std::set<std::string> unique;
+  for (const Json& entry : fields.collection("secrets", Type::array, kMaxSecrets)) {
+    const auto* name = entry.get_ptr<const std::string*>();
+    if (name == nullptr || name->empty() || name->size() > kMaxNameBytes) {
+      fields.refuse("secrets", fmt::format("must hold names: strings of 1 to {} bytes", kMaxNameBytes));
+    } else {
+      unique.insert(*name);
+    }
+  }
+  return {unique.begin(), unique.end()};
+}
+
+std::map<std::string, std::string> read_labels(Fields& fields) {
+  const Json& object = fields.collection("labels", Type::object, kMaxLabels);
+  Fields values = fields.inside(object, "labels");
+  std::map<std::string, std::string> labels;
+  for (const auto& [name, ignored] : object.items()) {
+    if (name.empty() || name.size() > kMaxNameBytes) {
+      fields.refuse("labels", fmt::format("must have names of 1 to {} bytes", kMaxNameBytes));
+    }
+    if (auto value = values.text(name, kMaxLabelBytes)) labels[name] = std::move(*value);
+  }
+  return labels;
+}
+
+std::map<Limit, std::int64_t> read_limits(Fields& fields) {
+  Fields values = fields.inside(fields.collection("limits", Type::object, kMaxLabels), "limits");
+  std::array<std::string_view, kRequestableLimits.size()> known;
+  std::ranges::transform(kRequestableLimits, known.begin(), name_of<Limit>);
+  values.allow_only(known);
+
+  std::map<Limit, std::int64_t> limits;
+  for (const Limit limit : kRequestableLimits) {
+    const Json* value = values.find(name_of(limit));
+    if (value == nullptr) continue;
+    // Some encoders write every number as a float.
+    const double number = value->is_number() ? value->get<double>() : 0;
+    if (number < 1 || number > static_cast<double>(kLargestLimit) || number != std::floor(number)) {
+      values.refuse(name_of(limit),
+                    fmt::format("must be a whole number from 1 to {}; zero never means unlimited", kLargestLimit));
+    } else {
+      limits[limit] = static_cast<std::int64_t>(number);
+    }
+  }
+  return limits;
+}
+
+Expected<Request> read_request(const Json& object) {
+  if (!object.is_object()) return fail("the message must be a JSON object, not a JSON {}", object.type_name());
+  std::optional<std::string> fault;
+  Fields fields(object, "", fault);
+  fields.allow_only(names("id", "agent_id", "user_id", "language", "code", "stdin", "files", "profile", "secrets",
+                          "task", "labels", "limits"));
+  Request request;
+  request.key.id = read_id(fields, "id");
+  request.key.agent_id = read_id(fields, "agent_id");
+  read_code(fields, request);
+  request.user_id = fields.text("user_id", kMaxNameBytes).value_or("");
+  request.stdin_text = fields.text("stdin").value_or("");
+  request.files = read_files(fields);
+  request.profile = fields.text("profile", kMaxNameBytes).value_or(request.profile);
+  request.secrets = read_secrets(fields);
+  request.task = fields.text("task", kMaxTaskBytes).value_or("");
+  request.labels = read_labels(fields);
+  request.limits = read_limits(fields);
+  if (fault) return fail("{}", *fault);
+  return request;
+}
+
+}  // namespace
+
+Parsed parse_request(std::string_view message) {
+  const Structure structure = scan_structure(message.substr(0, kMaxMessageBytes));
+  Parsed parsed;
+  if (is_id(structure.id.value_or("")) && is_id(structure.agent_id.value_or(""))) {
+    parsed.key = RequestKey{*structure.agent_id, *structure.id};
+  }
+
+  if (message.size() > kMaxMessageBytes) {
+    parsed.request = fail("the message is larger than the limit of {} bytes", kMaxMessageBytes);
+  } else if (trim(without_bom(message)).empty()) {
+    parsed.request = fail("the message is empty");
+  } else if (structure.fault) {
+    parsed.request = fail("{}", *structure.fault);
+  } else {
+    parsed.request = read_request(Json::parse(message));
+  }
+  return parsed;
+}
+
+}  // namespace glovebox::ingest

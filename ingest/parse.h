@@ -1,0 +1,36 @@
+// Strict parsing of requests, and lenient normalisation of the ways in which people and models spell them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "core/request.h"
+
+namespace glovebox::ingest {
+
+inline constexpr std::size_t kMaxNesting = 8;
+inline constexpr std::size_t kMaxIdLength = 128;
+inline constexpr std::size_t kMaxFiles = 256;
+inline constexpr std::size_t kMaxPathBytes = 1024;
+inline constexpr std::size_t kMaxLabels = 64;
+inline constexpr std::size_t kMaxSecrets = 64;
+inline constexpr std::size_t kMaxNameBytes = 256;  // user_id, profile, language, a label's or secret's name
+inline constexpr std::size_t kMaxLabelBytes = 4096;
+inline constexpr std::size_t kMaxTaskBytes = 65536;
+
+struct Parsed {
+  // Set whenever both ids could be read and are well-formed, even if the rest is not. Not yet checked for secrets.
+  std::optional<RequestKey> key;
+  // An error quotes whole values or none, since the scrubber might not know part of a secret.
+  Expected<Request> request;
+};
+
+Parsed parse_request(std::string_view message);
+
+// Bytes that are equal exactly when two requests ask for the same thing.
+std::string canonical_content(const Request& request);
+
+}  // namespace glovebox::ingest

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "ingest/kafka.h"
+
+namespace glovebox::ingest {
+
+struct Published {
+  std::string value;
+  RequestKey key;  // from the headers; empty where there are none
+};
+
+// Reads every partition of one topic, outside any consumer group. For one thread.
+class TopicReader {
+ public:
+  enum class From { kStart, kNow };
+
+  // Whatever is published after this returns will be read. Throws Failure if the topic cannot be reached.
+  TopicReader(const KafkaSettings& settings, Topic topic, From from);
+
+  std::optional<Published> next(std::chrono::milliseconds longest);
+
+  // Whether all that the topic held at the start has been read.
+  [[nodiscard]] bool caught_up() const { return unread_until_.empty(); }
+
+ private:
+  KafkaClient client_;
+  std::map<std::int32_t, std::int64_t> unread_until_;
+};
+
+}  // namespace glovebox::ingest

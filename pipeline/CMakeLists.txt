@@ -1,0 +1,13 @@
+glovebox_folder(
+  SOURCES
+    budget.cpp
+    direct.cpp
+    dispatcher.cpp
+    intake.cpp
+    leases.cpp
+    media_type.cpp
+    pipeline.cpp
+    relay.cpp
+    reporter.cpp
+    worker.cpp
+  USES core store ingest policy executor scrubber auditor)

@@ -1,0 +1,105 @@
+#include "pipeline/direct.h"
+
+#include <atomic>
+#include <future>
+
+#include "auditor/messages.h"
+#include "pipeline/leases.h"
+
+namespace glovebox::pipeline {
+namespace {
+
+constexpr std::chrono::milliseconds kLookAgain{20};
+
+class Runner {
+ public:
+  Runner(Stages stages, const Intake& intake, const Pipeline& pipeline, const DirectRun& run)
+      : stages_(stages), intake_(intake), pipeline_(pipeline), run_(run), leases_(stages.inbox, stages.log) {}
+
+  void work() {
+    try {
+      while (const auto next = admit_next()) deliver(next->first, answer(next->second));
+    } catch (...) {
+      ended_ = true;
+      throw;
+    }
+  }
+
+ private:
+  // One at a time, so that of two messages with one id it is the first that runs.
+  std::optional<std::pair<std::size_t, Receipt>> admit_next() {
+    const std::lock_guard lock(input_mutex_);
+    auto bytes = ended_ ? std::nullopt : run_.next_message();
+    if (!bytes) {
+      ended_ = true;
+      return std::nullopt;
+    }
+    const Incoming message{std::move(*bytes), std::nullopt};
+    return std::pair(admitted_++, intake_.admit({&message, 1}).front());
+  }
+
+  Answer answer(const Receipt& receipt) {
+    if (!receipt.key) return {false, receipt.rejection};
+    for (int failures = 0;;) {
+      try {
+        if (const auto record = try_for_record(receipt)) return {true, auditor::render_result(*record).value};
+        std::this_thread::sleep_for(kLookAgain);
+      } catch (const store::Unavailable& error) {
+        if (!run_.patience(error, ++failures)) throw;
+      }
+    }
+  }
+
+  // Gives nothing while another process, or another thread of this one, is running the same request.
+  std::optional<auditor::Record> try_for_record(const Receipt& receipt) {
+    if (const auto claimed = receipt.answer ? std::nullopt : stages_.inbox.claim(*receipt.key)) {
+      const Leases::Hold hold(leases_, claimed->claim);
+      return pipeline_.process(*claimed);
+    }
+    std::optional<auditor::Record> record;
+    stages_.database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
+      std::optional<std::int64_t> seq = receipt.answer;
+      if (!seq) {
+        for (const auto& [key, outcome] : auditor::find_outcomes(transaction, {&*receipt.key, 1})) seq = outcome.seq;
+      }
+      if (!seq) return;
+      auto records = auditor::load_records(transaction, {&*seq, 1});
+      if (records.empty()) throw Failure(fmt::format("record {} is gone; run `glovebox audit verify`", *seq));
+      record = std::move(records.begin()->second);
+    });
+    return record;
+  }
+
+  void deliver(std::size_t index, Answer answer) {
+    const std::lock_guard lock(output_mutex_);
+    early_[index] = std::move(answer);
+    while (const auto next = early_.extract(delivered_)) {
+      ++delivered_;
+      run_.on_answer(next.mapped());
+    }
+  }
+
+  Stages stages_;
+  const Intake& intake_;
+  const Pipeline& pipeline_;
+  const DirectRun& run_;
+  Leases leases_;
+  std::atomic<bool> ended_ = false;
+  std::mutex input_mutex_;
+  std::size_t admitted_ = 0;
+  std::mutex output_mutex_;
+  std::size_t delivered_ = 0;
+  std::map<std::size_t, Answer> early_;
+};
+
+}  // namespace
+
+void run_directly(Stages stages, const Intake& intake, const Pipeline& pipeline, const DirectRun& run) {
+  Runner runner(stages, intake, pipeline, run);
+  std::vector<std::future<void>> threads;
+  threads.reserve(run.jobs);
+  for (std::size_t i = 0; i < run.jobs; ++i) threads.push_back(std::async(std::launch::async, [&] { runner.work(); }));
+  for (auto& thread : threads) thread.get();
+}
+
+}  // namespace glovebox::pipeline

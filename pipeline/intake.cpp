@@ -1,0 +1,112 @@
+#include "pipeline/intake.h"
+
+#include <fmt/format.h>
+
+#include "ingest/parse.h"
+
+namespace glovebox::pipeline {
+namespace {
+
+using auditor::Cause;
+
+// Even at six bytes of JSON to a byte, a dead letter fits one message.
+constexpr std::size_t kMaxLetterBytes = 128 << 10;
+constexpr std::size_t kMaxReasonBytes = 2048;
+
+}  // namespace
+
+// A message as far as it can be judged without the database.
+struct Intake::Candidate {
+  const Incoming* message = nullptr;
+  std::optional<auditor::Rejection> rejection;
+  RequestKey key;
+  std::string content;
+  std::string digest;
+};
+
+auditor::Rejection Intake::rejection(const Incoming& message, std::optional<RequestKey> key, Cause cause,
+                                     std::string_view reason) const {
+  Excerpt letter(kMaxLetterBytes);
+  letter.append(stages_.scrubber.scrub(message.bytes));
+  Excerpt why(kMaxReasonBytes);
+  why.append(stages_.scrubber.scrub(reason));
+  return {.cause = cause,
+          .reason = why.text(kMaxReasonBytes),
+          .key = std::move(key),
+          .origin = message.origin,
+          .message = letter.text(kMaxLetterBytes),
+          .truncated = letter.total_bytes() > kMaxLetterBytes,
+          .size = static_cast<std::int64_t>(message.bytes.size())};
+}
+
+Intake::Candidate Intake::examine(const Incoming& message) const {
+  const auto [key, request] = ingest::parse_request(message.bytes);
+  const auto& scrubber = stages_.scrubber;
+  if (key && (scrubber.holds_provider_secret(key->id) || scrubber.holds_provider_secret(key->agent_id))) {
+    return {&message, rejection(message, {}, Cause::kSecretInId, "an id holds a secret, and ids are kept for ever")};
+  }
+  if (!request) return {&message, rejection(message, key, Cause::kMalformed, request.error().message)};
+  if (!languages_.contains(request->language)) {
+    // Not quoted: it has been put in lower case, in which the scrubber might not know a secret.
+    const auto reason = fmt::format("\"language\" must be one of {}", fmt::join(languages_, ", "));
+    return {&message, rejection(message, key, Cause::kMalformed, reason)};
+  }
+  std::string content = ingest::canonical_content(*request);
+  std::string digest = stages_.keys.tag(Purpose::kDigest, content);
+  return {&message, std::nullopt, request->key, std::move(content), std::move(digest)};
+}
+
+// Outcomes are recorded under the same lock, so a key is always in exactly one of the inbox, the outcomes, or neither.
+std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const Candidate> candidates) const {
+  store::Transaction& transaction = appender.transaction();
+  std::vector<RequestKey> keys;
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.rejection) keys.push_back(candidate.key);
+  }
+  const auto outcomes = auditor::find_outcomes(transaction, keys);
+  auto digests = ingest::Inbox::find(transaction, keys);
+  for (const auto& [key, outcome] : outcomes) digests[key] = outcome.request_digest;
+
+  const auto reject = [&](const auditor::Rejection& rejected) {
+    return Receipt{rejected.key, stages_.auditor.reject(appender, rejected).seq, rejected.reason};
+  };
+  std::vector<Receipt> receipts;
+  std::vector<ingest::Arrival> arrivals;
+  std::vector<RequestKey> repeats;
+  for (const auto& [message, rejected, key, content, digest] : candidates) {
+    if (rejected) {
+      receipts.push_back(reject(*rejected));
+    } else if (digests.emplace(key, digest).second) {
+      arrivals.push_back({key, digest, message});
+      receipts.push_back({key});
+    } else if (!stages_.keys.matches(digests.at(key), content)) {
+      receipts.push_back(reject(rejection(*message, key, Cause::kConflict,
+                                          "this id was already used for a different request; send it under a new id")));
+    } else if (const auto outcome = outcomes.find(key); outcome != outcomes.end()) {
+      if (message->origin) appender.publish_result(outcome->second.seq);
+      receipts.push_back({key, outcome->second.seq});
+    } else {
+      if (message->origin) repeats.push_back(key);
+      receipts.push_back({key});
+    }
+  }
+  stages_.inbox.add(transaction, arrivals);
+  ingest::Inbox::await_again(transaction, repeats);
+  return receipts;
+}
+
+std::vector<Receipt> Intake::admit(std::span<const Incoming> messages) const {
+  std::vector<Candidate> candidates;
+  candidates.reserve(messages.size());
+  for (const Incoming& message : messages) candidates.push_back(examine(message));
+
+  std::vector<Receipt> receipts;
+  stages_.auditor.journal().write([&](auditor::Appender& appender) { receipts = decide(appender, candidates); });
+  for (const Receipt& receipt : receipts) {
+    if (receipt.rejection.empty()) continue;
+    stages_.log.warning("message rejected", {{"seq", *receipt.answer}, {"reason", receipt.rejection}});
+  }
+  return receipts;
+}
+
+}  // namespace glovebox::pipeline

@@ -1,0 +1,40 @@
+// Decides what becomes of each raw message, and makes that durable.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pipeline/pipeline.h"
+
+namespace glovebox::pipeline {
+
+struct Receipt {
+  std::optional<RequestKey> key;       // nothing if no result is owed
+  std::optional<std::int64_t> answer;  // the record that holds the answer; nothing while the request is in the inbox
+  Scrubbed rejection;                  // why the message cannot be used, if it cannot
+};
+
+// Thread-safe.
+class Intake {
+ public:
+  Intake(Stages stages, std::set<std::string> languages) : stages_(stages), languages_(std::move(languages)) {}
+
+  // In one transaction: a new request goes into the inbox, a repeat is owed the one result, and anything else is
+  // recorded as rejected. Gives a receipt for each message, in order.
+  [[nodiscard]] std::vector<Receipt> admit(std::span<const Incoming> messages) const;
+
+ private:
+  struct Candidate;
+
+  [[nodiscard]] Candidate examine(const Incoming& message) const;
+  [[nodiscard]] auditor::Rejection rejection(const Incoming& message, std::optional<RequestKey> key,
+                                             auditor::Cause cause, std::string_view reason) const;
+  std::vector<Receipt> decide(auditor::Appender& appender, std::span<const Candidate> candidates) const;
+
+  Stages stages_;
+  std::set<std::string> languages_;
+};
+
+}  // namespace glovebox::pipeline

@@ -1,0 +1,46 @@
+// The story of one claimed request, from the inbox to its recorded outcome.
+#pragma once
+
+#include <optional>
+
+#include "auditor/auditor.h"
+#include "core/keyring.h"
+#include "core/log.h"
+#include "executor/backend.h"
+#include "ingest/inbox.h"
+#include "policy/policy.h"
+#include "scrubber/scrubber.h"
+
+namespace glovebox::pipeline {
+
+// The stages, which outlive whatever holds this. Each is thread-safe.
+struct Stages {
+  const KeyRing& keys;
+  const scrubber::Scrubber& scrubber;
+  const policy::Policy& policy;
+  executor::Backend& backend;
+  ingest::Inbox& inbox;
+  auditor::Auditor& auditor;
+  store::Database& database;
+  const Logger& log;
+};
+
+// Thread-safe.
+class Pipeline {
+ public:
+  Pipeline(Stages stages, std::int64_t max_attempts);
+
+  // Gives the `finished` record, or nothing if the claim has passed to another worker. Throws if the outcome cannot
+  // be recorded; the claim's lease then runs out, and the request is claimed again.
+  std::optional<auditor::Record> process(const ingest::Claimed& claimed) const;
+
+ private:
+  std::optional<auditor::Record> run(const Claim& claim, const Request& request) const;
+  std::optional<auditor::Record> give_up(const Claim& claim) const;
+
+  Stages stages_;
+  std::int64_t max_attempts_;
+  auditor::Confinement confinement_;
+};
+
+}  // namespace glovebox::pipeline

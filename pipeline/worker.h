@@ -1,0 +1,24 @@
+// `glovebox serve`: Kafka to the inbox, the inbox through the pipeline, the outbox to Kafka.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "ingest/kafka.h"
+#include "pipeline/intake.h"
+#include "pipeline/pipeline.h"
+
+namespace glovebox::pipeline {
+
+struct WorkerSettings {
+  ingest::KafkaSettings kafka;
+  std::size_t jobs = 1;
+  std::int64_t inbox_max = 1;  // from this depth on, requests wait in Kafka
+};
+
+// Calls `on_ready` once all is running. After `stop` it finishes the jobs in hand, publishes their results and
+// returns. An absent broker or database is waited out.
+void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const WorkerSettings& settings,
+           const std::function<void()>& on_ready, const std::stop_token& stop);
+
+}  // namespace glovebox::pipeline

@@ -1,0 +1,8 @@
+glovebox_folder(
+  SOURCES cursor.cpp database.cpp inserts.cpp migrations.cpp url.cpp value.cpp
+  USES core
+  PRIVATE PkgConfig::pqxx PkgConfig::pq)
+
+file(GLOB steps CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/[0-9]*.sql)
+glovebox_embed(glovebox_store migrations ${steps})
+glovebox_embed(glovebox_store worker_grants ${PROJECT_SOURCE_DIR}/migrations/worker_grants.sql)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+
+#include "core/message.h"
+#include "store/database.h"
+
+namespace glovebox::store {
+
+// The inbox as the auditor sees it: claims are checked and closed in the transaction that records them.
+class ClaimLedger {
+ public:
+  virtual ~ClaimLedger() = default;
+
+  // The rows of the claims that still stand.
+  virtual std::set<std::int64_t> standing(Transaction& transaction, std::span<const Claim* const> claims) = 0;
+
+  // Deletes the request of each claim that still stands. Gives, by row, how many messages await its result.
+  virtual std::map<std::int64_t, std::int64_t> close(Transaction& transaction,
+                                                     std::span<const Claim* const> claims) = 0;
+};
+
+}  // namespace glovebox::store

@@ -1,0 +1,1 @@
+glovebox_tests(SOURCES core_test.cpp)

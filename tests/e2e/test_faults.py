@@ -1,0 +1,117 @@
+"""Nothing runs unrecorded, and each request has one outcome, when services and workers fail."""
+
+import contextlib
+import os
+import signal
+import uuid
+from pathlib import Path
+
+from harness import encode, request, wait_for
+from proxy import LossyProxy
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_no_job_starts_without_the_database_and_work_resumes_by_itself(new_home, own_topics):
+    home = new_home(**own_topics)
+    home.run("pass")
+    served = new_home(keyring=home.path / "keyring.json")
+    served.settings |= {name.removeprefix("GLOVEBOX_").lower(): url for name, url in home.json("local", "env").items()}
+    served.settings |= own_topics
+    worker = served.serve()
+    served.produce(request("import time; time.sleep(2)", id="caught"))
+    wait_for(lambda: len(served.records("started")) == 2, "the job to start")
+
+    postgres = home.service_pid("postgres")
+    os.kill(postgres, signal.SIGINT)
+    wait_for(lambda: has_ended(postgres), "PostgreSQL to stop")
+    served.produce(*(request("import time; print(time.time())") for _ in range(5)))
+    wait_for(lambda: "requests wait in Kafka" in served.logs(), "the worker to meet the requests")
+    wait_for(lambda: "waiting for the database" in served.logs(), "the running job to end")
+    assert served.read("results") == []
+    assert b"PostgreSQL" in served.call("run", "-", stdin=b"print(1)", expect=2).stderr
+
+    home.run("pass")
+    results = served.documents("results", 6)
+    back = served.scalar("SELECT extract(epoch FROM pg_postmaster_start_time())")
+    assert {result["status"] for result in results} == {"ok"}
+    assert all(float(result["stdout"]) > back for result in results if result["id"] != "caught")
+    assert served.scalar("SELECT max(attempt) FROM audit.executions") == 1
+    assert worker.poll() is None
+    served.call("audit", "verify")
+
+
+def test_a_job_does_not_run_if_its_start_cannot_be_recorded(box):
+    box.sql("ALTER TABLE audit.admission_rows ADD CHECK (request_id <> 'refused')")
+    never_ends = request("import time; time.sleep(200)", id="refused", limits={"wall_ms": 300_000})
+    box.serve()
+    box.produce(never_ends, request(id="fine"))
+
+    wait_for(lambda: "has no outcome yet" in box.logs(), "the refusal")
+    assert [result["id"] for result in box.documents("results", 1)] == ["fine"]
+    assert [record["facts"]["id"] for record in box.records("started")] == ["fine"]
+
+
+def test_a_commit_whose_answer_is_lost_is_not_made_twice(box):
+    with contextlib.closing(LossyProxy(box.settings["database_url"], losses=4)) as proxy:
+        results = box.run_all([request(oops=1), request("print(7)")], "--jobs", 1, database_url=proxy.url)
+
+    assert proxy.losses == 0
+    assert [(result["status"], result["stdout"]) for result in results] == [("invalid", ""), ("ok", "7\n")]
+    assert box.json("audit", "verify")["records"] == 4
+
+
+def test_the_job_of_a_killed_worker_is_run_by_another(box):
+    first = box.serve(lease_ms=1000)
+    box.produce(request("import time; time.sleep(1.5); print('done')"))
+    wait_for(lambda: box.records("started"), "the job to start")
+    first.kill()
+    box.serve(lease_ms=1000)
+
+    assert box.documents("results", 1)[0]["stdout"] == "done\n"
+    assert [record["facts"]["attempt"] for record in box.records("started")] == [1, 2]
+    assert box.sql("SELECT attempt, status FROM audit.executions") == [(2, "ok")]
+
+
+def test_a_job_that_keeps_losing_workers_ends_interrupted(box):
+    job = request("import time; time.sleep(9)")
+    box.settings |= {"lease_ms": 1000, "max_attempts": 1}
+    box.serve()
+    box.produce(job)
+    wait_for(lambda: box.records("started"), "the job to start")
+    box.workers[0].kill()
+
+    assert box.run_all([job])[0]["status"] == "interrupted"
+    assert len(box.records("started")) == 1
+
+
+def test_a_frozen_worker_cannot_record_a_second_outcome(box):
+    job = request(f"import time; time.sleep(1); print('{uuid.uuid4()}')")
+    frozen = box.serve(lease_ms=1000)
+    box.produce(job)
+    wait_for(lambda: box.records("started"), "the job to start")
+    frozen.send_signal(signal.SIGSTOP)
+
+    assert box.run_all([encode(job)])[0]["status"] == "ok"
+    frozen.send_signal(signal.SIGCONT)
+    wait_for(lambda: "passed to another worker" in box.logs(), "the worker to wake")
+    assert [record["facts"]["attempt"] for record in box.records("finished")] == [2]
+
+
+def test_sigterm_lets_running_jobs_finish_and_commits_offsets(box):
+    worker = box.serve()
+    box.produce(b"junk", request("import time; time.sleep(1)", id="running"))
+    wait_for(lambda: box.records("started"), "the job to start")
+    worker.terminate()
+
+    assert worker.wait(60) == 0
+    assert [result["status"] for result in box.documents("results")] == ["ok"]
+    box.produce(request(id="sent-while-down"))
+    box.serve()
+    assert [result["id"] for result in box.documents("results", 2)] == ["running", "sent-while-down"]
+    assert len(box.records("rejected")) == 1

@@ -1,0 +1,1 @@
+glovebox_tests(SOURCES parse_test.cpp)

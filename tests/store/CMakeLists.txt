@@ -1,0 +1,1 @@
+glovebox_tests(SOURCES store_test.cpp)
