@@ -20,6 +20,8 @@ glovebox_folder(
     text_input.cpp
   USES pipeline
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+# Nothing here is hot, and these are the slowest files to optimise.
+target_compile_options(glovebox_cli PRIVATE -O1)
 include(local/sources.cmake)
 
 add_executable(glovebox main.cpp)

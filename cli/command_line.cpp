@@ -46,6 +46,7 @@ class Parser {
       throw Failure(fmt::format("{}; see --help", error.what()));
     }
     if (!line_.command) throw Failure("give a command\n" + app_.help());
+    line_.flags.ignore_file = app_.got_subcommand("local") && !app_.get_subcommand("local")->got_subcommand("up");
     return line_;
   }
 

@@ -168,7 +168,8 @@ Expected<Settings> load_settings(const Flags& flags) {
   settings.jobs = std::max(4U, 2 * std::thread::hardware_concurrency());
 
   const std::string named = flags.config.empty() ? variable("GLOVEBOX_CONFIG") : flags.config;
-  if (std::error_code ignored; !named.empty() || fs::exists(settings.home / "glovebox.toml", ignored)) {
+  std::error_code ignored;
+  if (!flags.ignore_file && (!named.empty() || fs::exists(settings.home / "glovebox.toml", ignored))) {
     settings.config = named.empty() ? settings.home / "glovebox.toml" : fs::absolute(named);
     if (const auto read = read_config(settings); !read) return pass_on(read);
   }

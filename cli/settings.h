@@ -63,6 +63,7 @@ std::span<const SettingSpec> setting_specs();
 // What the command line gave.
 struct Flags {
   std::string config;
+  bool ignore_file = false;  // so that a broken file cannot keep services from being found and stopped
   std::map<std::string, std::string, std::less<>> values;  // by key
 };
 

@@ -23,6 +23,14 @@ std::optional<ByteRange> match(const Clause& clause, std::string_view language, 
   return first;
 }
 
+// A match alone, such as `exec(`, tells a reader little.
+ByteRange with_its_line(std::string_view code, ByteRange match) {
+  constexpr std::size_t kContextBytes = 120;
+  const std::string_view before = utf8_tail(code.substr(0, match.begin), kContextBytes);
+  const std::string_view after = utf8_head(code.substr(match.end), kContextBytes);
+  return {match.begin - before.size() + (before.rfind('\n') + 1), match.end + std::min(after.find('\n'), after.size())};
+}
+
 }  // namespace
 
 std::vector<Finding> Inspector::inspect(std::string_view language, std::string_view code) const {
@@ -33,7 +41,7 @@ std::vector<Finding> Inspector::inspect(std::string_view language, std::string_v
       const std::optional<ByteRange> evidence = match(clause, language, bare);
       if (!evidence) continue;
       Finding& finding = findings.emplace_back(rule.finding);
-      finding.evidence = *evidence;
+      finding.evidence = with_its_line(code, *evidence);
       finding.line = 1 + std::ranges::count(code.substr(0, evidence->begin), '\n');
       break;
     }

@@ -55,7 +55,7 @@ int scrub(const Invocation& invocation, const std::string& path) {
     for (const Secret& secret : stream.secrets()) found.push_back({{"rule", secret.rule}, {"count", secret.count}});
     say(Json{{"redactions", found}}.dump());
   }
-  return kExitDone;
+  return stream.failed() ? kExitFailed : kExitDone;
 }
 
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language) {

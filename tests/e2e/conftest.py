@@ -1,9 +1,11 @@
 import shutil
 import tempfile
 import uuid
+from concurrent.futures import wait
 from pathlib import Path
 
 import pytest
+from confluent_kafka.admin import AdminClient
 from harness import TOPICS, Home
 from psycopg.conninfo import make_conninfo
 
@@ -47,7 +49,9 @@ def new_home(scratch):
 def own_topics(stack):
     prefix = uuid.uuid4().hex
     topics = {f"{name.replace('-', '_')}_topic": f"{prefix}.{name}" for name in TOPICS}
-    return topics | {"group": prefix, "brokers": stack.settings["brokers"]}
+    yield topics | {"group": prefix, "brokers": stack.settings["brokers"]}
+    admin = AdminClient({"bootstrap.servers": stack.settings["brokers"]})
+    wait(admin.delete_topics(list(topics.values())).values())
 
 
 @pytest.fixture
@@ -56,7 +60,10 @@ def unmigrated(stack, new_home, own_topics):
     name = f"test_{uuid.uuid4().hex}"
     stack.sql(f"CREATE DATABASE {name}")
     urls = {role: make_conninfo(stack.settings[role], dbname=name) for role in ("database_url", "admin_database_url")}
-    return new_home(**own_topics, **urls)
+    home = new_home(**own_topics, **urls)
+    yield home
+    home.stop_workers()
+    stack.sql(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

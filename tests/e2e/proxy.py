@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 
 class LossyProxy:
-    """Each of the first `losses` transactions that append a record is committed, and its client is cut off unanswered."""
+    """The first `losses` transactions that append a record are committed, and their clients cut off unanswered."""
 
     def __init__(self, url, losses):
         self.losses = losses

@@ -17,7 +17,7 @@ def has_ended(pid):
         return True
 
 
-def test_no_job_starts_without_the_database_and_work_resumes_by_itself(new_home, own_topics):
+def test_no_job_starts_without_the_database_and_work_resumes_by_itself(own_topics, new_home):
     home = new_home(**own_topics)
     home.run("pass")
     served = new_home(keyring=home.path / "keyring.json")

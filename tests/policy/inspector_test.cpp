@@ -134,7 +134,7 @@ TEST(Inspector, FindingsComeOncePerRuleInOrderWithTheirPlace) {
   const std::vector<Finding> findings = Inspector().inspect("python", code);
   ASSERT_EQ(findings.size(), 2);
   EXPECT_EQ(findings[0].line, 2);
-  EXPECT_EQ(findings[0].evidence, (ByteRange{code.find("/etc"), code.find("')")}));
+  EXPECT_EQ(findings[0].evidence, (ByteRange{code.find("open"), code.find("\neval")}));
   EXPECT_EQ(findings[1].line, 3);
 }
 
