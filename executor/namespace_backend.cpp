@@ -35,15 +35,23 @@ class NamespaceBackend final : public Backend {
   std::map<std::string, Runner, std::less<>> runners_;
 };
 
+// The first in full. The others often have the same remedy, and `doctor` gives each its own.
+std::string describe_missing(const Host& host) {
+  const auto& [first, cause] = *host.missing.begin();
+  std::vector<std::string_view> others;
+  for (const auto& [control, unused] : host.missing) {
+    if (control != first) others.push_back(name_of(control));
+  }
+  return fmt::format("this host cannot give the sandbox control \"{}\": {}. {}{}", name_of(first), cause,
+                     remedy_for(first),
+                     others.empty() ? "" : fmt::format(" Also missing: {}.", fmt::join(others, ", ")));
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> make_namespace_backend(Options options) {
   Host host = survey_host(or_throw(controls_after_waivers(options.waived_controls)), options.job_uid);
-  if (!host.missing.empty()) {
-    const auto& [control, cause] = *host.missing.begin();
-    throw Failure(fmt::format("this host cannot give the sandbox control \"{}\": {}. {}", name_of(control), cause,
-                              remedy_for(control)));
-  }
+  if (!host.missing.empty()) throw Failure(describe_missing(host));
   return std::make_unique<NamespaceBackend>(std::move(host), std::move(options));
 }
 

@@ -2,9 +2,11 @@
 
 #include <poll.h>
 #include <sys/statfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "executor/confine/system.h"
 
@@ -97,22 +99,21 @@ class Supervisor {
     }
   }
 
-  [[nodiscard]] std::optional<Message<Report>> receive_exit() const {
+  [[nodiscard]] Exit receive_exit() const {
     const int socket = watched_[kReport].fd;
-    if (!wait_readable(socket, std::chrono::seconds(60))) return std::nullopt;
     try {
-      return receive_report(socket);
+      const auto report = wait_readable(socket, std::chrono::seconds(60)) ? receive_report(socket) : std::nullopt;
+      if (!report) throw Failure("the launcher stopped while the job was running");
+      return report->body.exit;
     } catch (const ControlFailure&) {
       // A limit that strikes before the job begins makes its set-up fail, and is the true cause.
       if (!facts_.ended_by) throw;
-      return receive_report(socket);
+      return {.wait_status = W_EXITCODE(0, SIGKILL)};
     }
   }
 
   void read_exit() {
-    const auto report = receive_exit();
-    if (!report) throw Failure("the launcher stopped while the job was running");
-    const Exit& exit = report->body.exit;
+    const Exit exit = receive_exit();
     facts_.wait_status = exit.wait_status;
     facts_.usage.cpu_ms = sandbox_.cgroup().cpu_ms().value_or(exit.cpu_ms);
     facts_.usage.memory_kb = sandbox_.cgroup().peak_memory_kb().value_or(exit.memory_kb);

@@ -68,11 +68,14 @@ bool gives_everything(Hierarchy hierarchy) {
   return check_ours(hierarchy.folder) && take_unavailable(hierarchy).empty();
 }
 
+void try_systemd_scope(Hierarchy& hierarchy, pid_t pid) {
+  if (!enter_delegated_scope(pid)) return;
+  for (const Hierarchy& now : hierarchies_of(pid, hierarchy.controls)) hierarchy.folder = now.folder;
+}
+
 void claim_unified(Hierarchy hierarchy, CgroupClaim& claim) {
   hierarchy.folder = above_leaf(hierarchy.folder);
-  if (!gives_everything(hierarchy) && enter_delegated_scope()) {
-    for (const Hierarchy& now : hierarchies_of(::getpid(), hierarchy.controls)) hierarchy.folder = now.folder;
-  }
+  if (!gives_everything(hierarchy)) try_systemd_scope(hierarchy, ::getpid());
   or_throw(check_ours(hierarchy.folder));
   for (const Control control : take_unavailable(hierarchy).list()) {
     claim.missing[control] =
@@ -113,6 +116,8 @@ uid_t user_of(pid_t pid) {
 }
 
 fs::path delegate_unified(Hierarchy hierarchy, pid_t pid, uid_t uid) {
+  // Where systemd owns the tree, a unit that is not delegated lacks some controllers and may lose the others.
+  if (hierarchy.folder.filename() != kLeaf) try_systemd_scope(hierarchy, pid);
   hierarchy.folder = above_leaf(hierarchy.folder);
   take_unavailable(hierarchy);
   // Those that are being moved may fork meanwhile.

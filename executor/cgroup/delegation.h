@@ -17,7 +17,8 @@ struct CgroupClaim {
 CgroupClaim claim_cgroups(Controls wanted);
 
 // For root: makes `claim_cgroups` succeed for the user of process `pid`, in that process and its future children.
-// All that it makes is beneath the process's own cgroups, so their limits still hold. Returns the user's folders.
+// The user's folders, which it returns, are beneath the process's own cgroups, or in a new scope on version 2 with
+// systemd.
 std::vector<std::filesystem::path> delegate_cgroups(pid_t pid);
 
 // Lets the children of a version 2 cgroup use the hierarchy's controllers. Throws Failure.

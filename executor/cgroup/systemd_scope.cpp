@@ -15,12 +15,12 @@ namespace {
 constexpr const char* kBusctl = "/usr/bin/busctl";
 constexpr std::chrono::seconds kPatience{10};
 
-bool ask_for_scope(const std::string& scope) {
+bool ask_for_scope(const std::string& scope, pid_t pid) {
   std::vector<std::string> command = {kBusctl, ::geteuid() == 0 ? "--system" : "--user", "call"};
   const auto add = [&](std::initializer_list<std::string> words) { command.insert(command.end(), words); };
   add({"org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"});
   add({"StartTransientUnit", "ssa(sv)a(sa(sv))", scope, "fail", "3"});
-  add({"PIDs", "au", "1", std::to_string(::getpid())});
+  add({"PIDs", "au", "1", std::to_string(pid)});
   add({"Delegate", "b", "true"});
   add({"CollectMode", "s", "inactive-or-failed"});
   add({"0"});  // no auxiliary units
@@ -28,9 +28,9 @@ bool ask_for_scope(const std::string& scope) {
 }
 
 // The call only queues the work.
-bool arrives_in(const std::string& scope) {
+bool arrives_in(const std::string& scope, pid_t pid) {
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (or_throw(read_file("/proc/self/cgroup")).find(scope) == std::string::npos) {
+  while (or_throw(read_file(fmt::format("/proc/{}/cgroup", pid))).find(scope) == std::string::npos) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
@@ -39,10 +39,10 @@ bool arrives_in(const std::string& scope) {
 
 }  // namespace
 
-bool enter_delegated_scope() {
+bool enter_delegated_scope(pid_t pid) {
   if (::access("/run/systemd/system", F_OK) != 0 || ::access(kBusctl, X_OK) != 0) return false;
   const std::string scope = fmt::format("glovebox-{}.scope", to_hex(random_bytes(8)));
-  return ask_for_scope(scope) && arrives_in(scope);
+  return ask_for_scope(scope, pid) && arrives_in(scope, pid);
 }
 
 }  // namespace glovebox::executor

@@ -31,6 +31,8 @@ TEST(Limits, AJobThatStopsItselfOrClosesItsOutputStillTimesOut) {
 
 TEST(Limits, TheSmallestLimitsGiveTheirOwnVerdicts) {
   expect_verdict(bash("sleep 30", {.wall_ms = 1}), Status::kTimeout, Limit::kWall);
+  // Uncached, the interpreter's own pages would be charged to the job, which would thrash instead of being killed.
+  output_of(python(""));
   expect_verdict(python("x = b'x' * (8 << 20)", {.memory_mb = 1}), Status::kOutOfMemory, Limit::kMemory);
   EXPECT_EQ(output_of(bash("echo alone", {.processes = 1})), "alone\n");
 }
