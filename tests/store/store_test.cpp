@@ -1,8 +1,10 @@
 // What needs no server. The end-to-end tests drive the rest against a real one.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
+#include <set>
 
 #include "store/group_commit.h"
 #include "store/url.h"
