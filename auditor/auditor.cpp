@@ -18,7 +18,7 @@ std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transact
   return outcomes;
 }
 
-Auditor::Auditor(store::Database& database, store::ClaimLedger& claims, std::string worker, Patience patience)
+Auditor::Auditor(store::Database& database, store::ClaimLedger& claims, std::string worker, store::Patience patience)
     : claims_(claims),
       worker_(std::move(worker)),
       journal_(database, std::move(patience)),

@@ -33,7 +33,7 @@ std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transact
 // database for as long as its patience lasts, and gives nothing if the claim has passed to another worker.
 class Auditor {
  public:
-  Auditor(store::Database& database, store::ClaimLedger& claims, std::string worker, Patience patience);
+  Auditor(store::Database& database, store::ClaimLedger& claims, std::string worker, store::Patience patience);
 
   [[nodiscard]] std::optional<Attempt> begin(const Claim& claim, const Admission& admission,
                                              const Confinement& confinement);

@@ -38,6 +38,7 @@ Json list_files(std::span<const ReportedFile> files, std::string_view prefix, Co
     contents[fmt::format("{}/{}", prefix, list.size())] = file.content.bytes();
     Json entry = {{"path", repair_utf8(file.path.bytes())}, {"media_type", file.media_type}, {"size", file.size}};
     if (!file.sha256.empty()) entry["sha256"] = file.sha256;
+    if (!file.ref.empty()) entry["ref"] = file.ref;
     if (!file.withheld.empty()) entry["withheld"] = text(file.withheld);
     list.push_back(std::move(entry));
   }

@@ -31,6 +31,7 @@ struct ReportedFile {
   std::int64_t size = 0;
   std::string sha256;  // of the scrubbed content
   Scrubbed content;
+  std::string ref;    // if not empty, the content is in the file store, and the record has only its digest
   Scrubbed withheld;  // if not empty, why there is no content
 };
 
@@ -72,8 +73,8 @@ struct Report {
   std::vector<ReportedFinding> findings;
 };
 
-enum class Cause { kMalformed, kConflict, kSecretInId };
-constexpr auto names_of(Cause /*tag*/) { return names("malformed", "conflict", "secret_in_id"); }
+enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef };
+constexpr auto names_of(Cause /*tag*/) { return names("malformed", "conflict", "secret_in_id", "unknown_ref"); }
 
 // A message that cannot be used. It claims no key.
 struct Rejection {

@@ -73,22 +73,17 @@ void Appender::send() {
 
 void Journal::write(const std::function<void(Appender&)>& work) {
   std::optional<Position> in_doubt;
-  for (int tries = 1;; ++tries) {
-    try {
-      database_.transact(store::Mode::kDurable, [&](store::Transaction& transaction) {
-        // Getting the head means that the doubtful transaction has ended, one way or the other.
-        Appender appender(transaction);
-        if (in_doubt && is_in_chain(transaction, *in_doubt)) return;
-        in_doubt.reset();
-        work(appender);
-        appender.send();
-        if (appender.next_seq_ > appender.first_seq_) in_doubt = {appender.next_seq_ - 1, appender.last_hash_};
-      });
-      return;
-    } catch (const store::Unavailable& error) {
-      if (!patience_(error, tries)) throw;
-    }
-  }
+  store::patiently(patience_, [&] {
+    database_.transact(store::Mode::kDurable, [&](store::Transaction& transaction) {
+      // Getting the head means that the doubtful transaction has ended, one way or the other.
+      Appender appender(transaction);
+      if (in_doubt && is_in_chain(transaction, *in_doubt)) return;
+      in_doubt.reset();
+      work(appender);
+      appender.send();
+      if (appender.next_seq_ > appender.first_seq_) in_doubt = {appender.next_seq_ - 1, appender.last_hash_};
+    });
+  });
 }
 
 }  // namespace glovebox::auditor

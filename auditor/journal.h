@@ -8,6 +8,7 @@
 #include "auditor/record.h"
 #include "core/message.h"
 #include "store/inserts.h"
+#include "store/patience.h"
 
 namespace glovebox::auditor {
 
@@ -34,14 +35,10 @@ class Appender {
   store::Inserts inserts_;
 };
 
-// Called each time the database is found away, with the count of tries so far. It waits a little and returns true
-// for another try, or returns false to give up.
-using Patience = std::function<bool(const store::Unavailable& error, int tries)>;
-
 // Thread-safe.
 class Journal {
  public:
-  Journal(store::Database& database, Patience patience) : database_(database), patience_(std::move(patience)) {}
+  Journal(store::Database& database, store::Patience patience) : database_(database), patience_(std::move(patience)) {}
 
   // Returns once what `work` appended is durable. `work` is called afresh for each try, and its last call is the one
   // that took effect. A commit whose answer was lost is looked up, so its records are never appended twice.
@@ -49,7 +46,7 @@ class Journal {
 
  private:
   store::Database& database_;
-  Patience patience_;
+  store::Patience patience_;
 };
 
 }  // namespace glovebox::auditor

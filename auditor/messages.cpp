@@ -25,7 +25,7 @@ Outgoing address(const Reading& r, Topic topic, const Json& document) {
 Json result_files(const Reading& r) {
   Json files = Json::array();
   for (Json file : at(r.outcome, "files")) {
-    if (!file.contains("withheld")) {
+    if (!file.contains("withheld") && !file.contains("ref")) {
       const std::string_view content = r.payload(fmt::format("output/{}", files.size()));
       const bool readable = is_plain_text(content);
       file["encoding"] = readable ? "utf8" : "base64";

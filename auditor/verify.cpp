@@ -35,7 +35,8 @@ class Walk {
     Found damage;
     while (const store::Row* row = records_.peek()) {
       Record record{row->integer(0), row->bytes(1), row->bytes(2), {}};
-      if ((damage = check_record(record))) break;
+      damage = check_record(record);
+      if (damage) break;
       previous_ = std::move(record.hash);
       ++seq_;
       records_.advance();

@@ -1,9 +1,11 @@
 glovebox_folder(
   SOURCES
+    attachments.cpp
     command_line.cpp
     commands/alerts.cpp
     commands/audit.cpp
     commands/doctor.cpp
+    commands/files.cpp
     commands/local.cpp
     commands/run.cpp
     commands/serve.cpp
@@ -11,7 +13,9 @@ glovebox_folder(
     commands/submit.cpp
     commands/tools.cpp
     engine.cpp
+    file_service.cpp
     job_input.cpp
+    out_folder.cpp
     presenter.cpp
     services.cpp
     settings.cpp

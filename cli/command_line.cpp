@@ -31,6 +31,7 @@ class Parser {
     add_settings();
     add_local();
     add_jobs();
+    add_files();
     add_tools();
     add_audit();
     add_operations();
@@ -96,11 +97,14 @@ class Parser {
              command.add_option("--profile", job.profile, "The profile to run under"),
              command.add_option("--task", job.task, "What the code is for"),
              command.add_option("--stdin", job.stdin_file, "A file to give the job as standard input"),
+             command.add_option("--file", job.files, "PATH or NAME=PATH, for the job's folder; may be repeated")
+                 ->allow_extra_args(false),
              command.add_option("--label", job.labels, "NAME=VALUE; may be repeated")->allow_extra_args(false),
              command.add_option("--limit", job.limits, "As in wall_ms=30000; may be repeated")->allow_extra_args(false),
          }) {
       option->excludes(requests);
     }
+    command.add_option("--out", job.out, "A folder for the files that come back; with --requests, in AGENT/ID");
   }
 
   void add_jobs() {
@@ -115,6 +119,19 @@ class Parser {
     send.add_flag("--wait", given_.wait, "Wait for the results, and print them");
     send.add_option("--timeout", given_.timeout_s, "Give up after this many seconds without a result (default: 600)")
         ->check(CLI::Range(1, 31'536'000));
+  }
+
+  void add_files() {
+    CLI::App& up =
+        add(app_, "put", "Store a large file for an agent, and print its ref", "put data.csv --agent analyst-7",
+            [](auto& call, auto& a) { return put(call, a.path, a.job.agent_id); });
+    up.add_option("FILE", given_.path, "The file, or - for standard input")->required();
+    CLI::App& down = add(app_, "fetch", "Get a stored file by its ref", "fetch REF --agent analyst-7 --out model.bin",
+                         [](auto& call, auto& a) { return fetch(call, a.path, a.job.agent_id, a.job.out); });
+    down.add_option("REF", given_.path, "From a result, or from `put`")->required();
+    down.add_option("-o,--out", given_.job.out, "Where to write it (default: standard output)");
+    for (CLI::App* command : {&up, &down})
+      command->add_option("--agent", given_.job.agent_id, "The file's agent (default: cli)");
   }
 
   void add_tools() {
@@ -161,6 +178,8 @@ class Parser {
         [](auto& call, auto&) { return migrate(call); });
     add(app_, "doctor", "Check the host, the broker and the database", "doctor",
         [](auto& call, auto&) { return doctor(call); });
+    // Listed for the help alone: the executor serves it before the arguments get here.
+    app_.add_subcommand("delegate-cgroups", "As root, with a shell's PID: let its user make the cgroups for limits");
   }
 
   CLI::App app_{"Runs code that AI agents wrote, keeps secrets out of what comes back, and keeps the record.",

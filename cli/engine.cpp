@@ -38,14 +38,17 @@ Engine::Engine(const Settings& settings, std::stop_token stop)
       policy_(or_throw(policy::load_profiles(settings.config))),
       backend_(make_backend(settings, languages_)),
       database_(database_url(settings)),
+      files_(database_, keys_, std::chrono::seconds(settings.file_lifetime_s), patience()),
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
       intake_(stages(), languages_),
       pipeline_(stages(), settings.max_attempts) {}
 
-pipeline::Stages Engine::stages() { return {keys_, scrubber_, policy_, *backend_, inbox_, auditor_, database_, log_}; }
+pipeline::Stages Engine::stages() {
+  return {keys_, scrubber_, policy_, *backend_, inbox_, auditor_, database_, files_, log_};
+}
 
-auditor::Patience Engine::patience() const {
+store::Patience Engine::patience() const {
   return [this](const store::Unavailable& error, int tries) {
     if (tries == 1) log_.warning("waiting for the database", {error});
     if (tries >= kLastTry && (stop_.stop_requested() || !stop_.stop_possible())) return false;

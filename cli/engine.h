@@ -22,7 +22,7 @@ class Engine {
   [[nodiscard]] pipeline::Stages stages();
   [[nodiscard]] const pipeline::Intake& intake() const { return intake_; }
   [[nodiscard]] const pipeline::Pipeline& pipeline() const { return pipeline_; }
-  [[nodiscard]] auditor::Patience patience() const;
+  [[nodiscard]] store::Patience patience() const;
 
  private:
   std::stop_token stop_;
@@ -34,6 +34,7 @@ class Engine {
   std::set<std::string> languages_;
   std::unique_ptr<executor::Backend> backend_;
   store::Database database_;
+  store::FileStore files_;
   ingest::Inbox inbox_;
   auditor::Auditor auditor_;
   pipeline::Intake intake_;

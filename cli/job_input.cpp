@@ -3,7 +3,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "cli/json.h"
+#include "cli/attachments.h"
 #include "core/crypto.h"
 #include "core/encoding.h"
 #include "core/error.h"
@@ -12,6 +12,9 @@
 
 namespace glovebox::cli {
 namespace {
+
+// Longer than a message, since the files in a line can be taken out of it.
+constexpr std::size_t kMaxLineBytes = 128 << 20;
 
 std::string read_text(const std::string& path) {
   std::string text = TextInput(path).rest(kMaxMessageBytes);
@@ -25,8 +28,7 @@ std::pair<std::string, std::string> split_pair(const std::string& pair, std::str
   return {pair.substr(0, equals), pair.substr(equals + 1)};
 }
 
-std::string build_request(const JobArguments& arguments) {
-  const std::string code = read_text(arguments.source);
+std::string build_request(const JobArguments& arguments, const std::string& code, FileService& files) {
   Json request = {{"id", arguments.id.empty() ? "job-" + to_hex(random_bytes(8)) : arguments.id},
                   {"agent_id", arguments.agent_id},
                   {"code", code}};
@@ -51,6 +53,7 @@ std::string build_request(const JobArguments& arguments) {
       throw Failure(fmt::format("--limit {} needs a whole number", name));
     request["limits"][name] = value;
   }
+  if (!arguments.files.empty()) request["files"] = attach_files(arguments.files, arguments.agent_id, files);
   return request.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -68,17 +71,22 @@ std::string guess_language(const std::string& path, std::string_view code) {
   return first.find("sh") != std::string_view::npos ? "bash" : "";
 }
 
-JobInput::JobInput(const JobArguments& arguments) : path_(arguments.source + arguments.requests) {
+JobInput::JobInput(const JobArguments& arguments, FileService& files)
+    : arguments_(arguments), files_(files), path_(arguments.source + arguments.requests) {
   if (path_.empty()) throw Failure("give a source file, or --requests FILE.jsonl");
   if (arguments.requests.empty()) {
-    single_ = build_request(arguments);
+    code_ = read_text(arguments.source);
   } else {
     lines_.emplace(arguments.requests);
   }
 }
 
 std::optional<std::string> JobInput::next_message() {
-  return lines_ ? lines_->next_line(kMaxMessageBytes) : std::exchange(single_, std::nullopt);
+  if (const auto code = std::exchange(code_, std::nullopt))
+    return fit_message(build_request(arguments_, *code, files_), files_);
+  auto line = lines_ ? lines_->next_line(kMaxLineBytes) : std::nullopt;
+  if (line) line = fit_message(std::move(*line), files_);
+  return line;
 }
 
 std::string JobInput::place() const { return lines_ ? fmt::format("{}:{}", path_, lines_->line_number()) : path_; }

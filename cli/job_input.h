@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/file_service.h"
 #include "cli/text_input.h"
 
 namespace glovebox::cli {
@@ -12,6 +13,7 @@ namespace glovebox::cli {
 struct JobArguments {
   std::string source;
   std::string requests;
+  std::string out;
 
   // With `source` alone.
   std::string id;
@@ -21,6 +23,7 @@ struct JobArguments {
   std::string profile;
   std::string task;
   std::string stdin_file;
+  std::vector<std::string> files;   // PATH or NAME=PATH
   std::vector<std::string> labels;  // NAME=VALUE
   std::vector<std::string> limits;  // NAME=NUMBER
 };
@@ -31,16 +34,19 @@ std::string guess_language(const std::string& path, std::string_view code);
 class JobInput {
  public:
   // Throws Failure if the arguments name no input, or input that cannot be read.
-  explicit JobInput(const JobArguments& arguments);
+  JobInput(const JobArguments& arguments, FileService& files);
 
+  // Files that would make the message too large are uploaded first.
   std::optional<std::string> next_message();
 
   // How to name the message that `next_message` gave last.
   [[nodiscard]] std::string place() const;
 
  private:
+  const JobArguments& arguments_;
+  FileService& files_;
   std::string path_;
-  std::optional<std::string> single_;
+  std::optional<std::string> code_;
   std::optional<TextInput> lines_;
 };
 

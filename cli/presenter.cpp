@@ -11,7 +11,13 @@ namespace {
 
 void remark(std::string_view text) { say("glovebox: " + for_terminal(text, false)); }
 
-void tell(const Json& result) {
+std::string fate_of(const Json& file, bool saved) {
+  if (file.contains("withheld")) return " is withheld: " + plain(file.at("withheld"));
+  if (saved) return "";
+  return file.contains("ref") ? " has the ref " + plain(file.at("ref")) : "; --out DIR saves it";
+}
+
+void tell(const Json& result, bool saved) {
   for (const auto& [name, fd] : {std::pair("stdout", STDOUT_FILENO), std::pair("stderr", STDERR_FILENO)}) {
     pass_through(fd, result.at(name).get<std::string>());
   }
@@ -20,8 +26,7 @@ void tell(const Json& result) {
   }
   for (const Json& file : result.at("files")) {
     remark(fmt::format("file {} ({}, {} bytes){}", plain(file.at("path")), plain(file.at("media_type")),
-                       plain(file.at("size")),
-                       file.contains("withheld") ? " withheld: " + plain(file.at("withheld")) : ""));
+                       plain(file.at("size")), fate_of(file, saved)));
   }
   for (const Json& redaction : result.at("redactions")) {
     remark(fmt::format("redacted {} {} in {}", plain(redaction.at("count")), plain(redaction.at("rule")),
@@ -36,12 +41,30 @@ void tell(const Json& result) {
 
 }  // namespace
 
+Presenter::Presenter(const JobArguments& arguments, bool json, FileService& files)
+    : many_(!arguments.requests.empty()), json_(json) {
+  if (!arguments.out.empty()) out_.emplace(arguments.out, many_, files);
+}
+
+void Presenter::save_files(const Json& result) {
+  for (const Json& file : result.at("files")) {
+    const auto saved = file.contains("withheld") ? Expected<void>() : out_->save(result, file);
+    if (saved) continue;
+    remark(
+        fmt::format("{}: {} was not saved: {}", plain(result.at("id")), plain(file.at("path")), saved.error().message));
+    failed_ = true;
+  }
+}
+
 void Presenter::result(std::string_view document) {
-  if (many_ || json_) print_line(document);
-  if (many_) return;
-  const Json result = Json::parse(document);
-  if (!json_) tell(result);
-  failed_ = result.at("status") != "ok";
+  const Json result = many_ && !out_ ? Json() : Json::parse(document);
+  if (out_) save_files(result);
+  if (many_ || json_) {
+    print_line(document);
+  } else {
+    tell(result, out_.has_value());
+  }
+  failed_ = failed_ || (!many_ && result.at("status") != "ok");
 }
 
 void Presenter::no_result(std::string_view place, std::string_view why) {

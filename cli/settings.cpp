@@ -37,6 +37,7 @@ const SettingSpec kSpecs[] = {
     {"inbox_max", Number{&Settings::inbox_max, 1, 10'000'000}, "The inbox depth from which requests wait in Kafka"},
     {"lease_ms", Number{&Settings::lease_ms, 1000, 3'600'000}, "How long a silent worker keeps its jobs"},
     {"max_attempts", Number{&Settings::max_attempts, 1, 100}, "Attempts at a job whose worker is lost"},
+    {"file_lifetime_s", Number{&Settings::file_lifetime_s, 1, 315'360'000}, "How long a large file is kept"},
     {"job_uid", Number{&Settings::job_uid, 1, 4'294'967'294}, "The host user of a root worker's jobs"},
     {"waive", &Settings::waive, "Sandbox controls to do without, as NAME,..."},
     {"log_level", &Settings::log_level, "debug, info, warning or error"},

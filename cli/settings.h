@@ -35,6 +35,7 @@ struct Settings {
   std::int64_t inbox_max = 10'000;
   std::int64_t lease_ms = 30'000;
   std::int64_t max_attempts = 3;
+  std::int64_t file_lifetime_s = 86'400;
   std::int64_t job_uid = 65534;
   std::vector<std::string> waive;
   LogLevel log_level = LogLevel::kInfo;

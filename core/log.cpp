@@ -20,15 +20,13 @@ void Logger::write(LogLevel level, Literal event, Fields fields) const {
   if (level < level_) return;
   nlohmann::ordered_json line = {{"time", rfc3339(now_us())}, {"level", name_of(level)}, {"event", event.text}};
   for (const LogField& field : fields) {
-    if (const auto* number = std::get_if<std::int64_t>(&field.value_)) {
-      line[field.name_] = *number;
-    } else if (const auto* text = std::get_if<std::string_view>(&field.value_)) {
-      line[field.name_] = *text;
-    } else if (const auto* key = std::get_if<const RequestKey*>(&field.value_)) {
-      line["agent_id"] = (*key)->agent_id;
-      line["id"] = (*key)->id;
+    if (field.key_ != nullptr) {
+      line["agent_id"] = field.key_->agent_id;
+      line["id"] = field.key_->id;
+    } else if (field.error_ != nullptr) {
+      line["error"] = redactor_.scrub(field.error_->what()).bytes();
     } else {
-      line["error"] = redactor_.scrub(std::get<const std::exception*>(field.value_)->what()).bytes();
+      std::visit([&](const auto& value) { line[field.name_] = value; }, field.value_);
     }
   }
   const std::string text = line.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);

@@ -37,13 +37,15 @@ class LogField {
   template <typename Enum>
     requires std::is_enum_v<Enum>
   LogField(Literal name, Enum value) : name_(name.text), value_(name_of(value)) {}
-  LogField(const RequestKey& key) : value_(&key) {}
-  LogField(const std::exception& error) : value_(&error) {}
+  LogField(const RequestKey& key) : key_(&key) {}
+  LogField(const std::exception& error) : error_(&error) {}
 
  private:
   friend class Logger;
   std::string_view name_;
-  std::variant<std::int64_t, std::string_view, const RequestKey*, const std::exception*> value_;
+  std::variant<std::int64_t, std::string_view> value_;
+  const RequestKey* key_ = nullptr;
+  const std::exception* error_ = nullptr;
 };
 
 // Thread-safe. Must not outlive its redactor.

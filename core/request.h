@@ -23,6 +23,7 @@ struct RequestKey {
 struct InputFile {
   std::string path;     // relative and normalised; no two collide
   std::string content;  // decoded bytes
+  std::string ref;      // if not empty, where in the file store the content is to be had
 };
 
 struct Request {

@@ -21,6 +21,7 @@ std::string canonical_content(const Request& request) {
   for (const InputFile& file : request.files) {
     add("file", file.path);
     add("content", file.content);
+    add("ref", file.ref);
   }
   for (const std::string& secret : request.secrets) add("secret", secret);
   for (const auto& [name, value] : request.labels) {

@@ -17,14 +17,9 @@ namespace {
 using Json = nlohmann::json;
 using Type = Json::value_t;
 
-bool is_id(std::string_view text) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._:@/-";
-  return !text.empty() && text.size() <= kMaxIdLength && text.find_first_not_of(kAlphabet) == std::string_view::npos;
-}
-
 std::string read_id(Fields& fields, std::string_view name) {
   std::string id = fields.required_text(name);
-  if (!is_id(id)) fields.refuse(name, fmt::format("must be 1 to {} characters from A-Za-z0-9._:@/-", kMaxIdLength));
+  if (!is_id(id)) fields.refuse(name, kIdRule);
   return id;
 }
 
@@ -40,19 +35,20 @@ void read_code(Fields& fields, Request& request) {
 }
 
 InputFile read_file_entry(Fields fields) {
-  fields.allow_only(names("path", "content", "encoding"));
+  fields.allow_only(names("path", "content", "encoding", "ref"));
   const auto path = normalise_path(fields.required_text("path", kMaxPathBytes));
   if (!path) fields.refuse("path", path.error().message);
-  InputFile file{path.value_or(""), fields.required_text("content")};
+  InputFile file{.path = path.value_or("")};
 
-  const std::string encoding = lower_ascii(fields.text("encoding").value_or("utf8"));
-  if (encoding == "base64") {
-    auto decoded = from_base64(file.content);
-    if (!decoded) fields.refuse("content", "is not valid base64");
-    file.content = std::move(decoded).value_or("");
-  } else if (encoding != "utf8" && encoding != "utf-8") {
-    fields.refuse("encoding", "must be utf8 or base64");
+  if (auto ref = fields.text("ref")) {
+    if (!is_id(*ref)) fields.refuse("ref", "is not one that `glovebox put` or a result gave");
+    if (fields.find("content") != nullptr) fields.refuse("ref", "cannot stand beside content");
+    file.ref = std::move(*ref);
+    return file;
   }
+  auto content = decode_content(fields.required_text("content"), fields.text("encoding").value_or("utf8"));
+  if (!content) fields.refuse("content", content.error().message);
+  file.content = std::move(content).value_or("");
   return file;
 }
 
@@ -146,6 +142,20 @@ Expected<Request> read_request(const Json& object) {
 }
 
 }  // namespace
+
+bool is_id(std::string_view text) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._:@/-";
+  return !text.empty() && text.size() <= kMaxIdLength && text.find_first_not_of(kAlphabet) == std::string_view::npos;
+}
+
+Expected<std::string> decode_content(std::string content, std::string_view encoding) {
+  const std::string name = lower_ascii(encoding);
+  if (name == "utf8" || name == "utf-8") return content;
+  if (name != "base64") return fail("has an encoding other than utf8 or base64");
+  auto decoded = from_base64(content);
+  if (!decoded) return fail("is not valid base64");
+  return std::move(*decoded);
+}
 
 Parsed parse_request(std::string_view message) {
   const Structure structure = scan_structure(message.substr(0, kMaxMessageBytes));

@@ -21,6 +21,12 @@ inline constexpr std::size_t kMaxNameBytes = 256;  // user_id, profile, language
 inline constexpr std::size_t kMaxLabelBytes = 4096;
 inline constexpr std::size_t kMaxTaskBytes = 65536;
 
+inline constexpr std::string_view kIdRule = "must be 1 to 128 characters from A-Za-z0-9._:@/-";
+bool is_id(std::string_view text);
+
+// A file's bytes from its `content` and `encoding`.
+Expected<std::string> decode_content(std::string content, std::string_view encoding);
+
 struct Parsed {
   // Set whenever both ids could be read and are well-formed, even if the rest is not. Not yet checked for secrets.
   std::optional<RequestKey> key;

@@ -9,5 +9,7 @@ glovebox_folder(
     pipeline.cpp
     relay.cpp
     reporter.cpp
+    sweeper.cpp
+    uploads.cpp
     worker.cpp
   USES core store ingest policy executor scrubber auditor)

@@ -5,6 +5,7 @@
 
 #include "auditor/messages.h"
 #include "pipeline/leases.h"
+#include "pipeline/sweeper.h"
 
 namespace glovebox::pipeline {
 namespace {
@@ -40,13 +41,10 @@ class Runner {
 
   Answer answer(const Receipt& receipt) {
     if (!receipt.key) return {false, receipt.rejection};
-    for (int failures = 0;;) {
-      try {
-        if (const auto record = try_for_record(receipt)) return {true, auditor::render_result(*record).value};
-        std::this_thread::sleep_for(kLookAgain);
-      } catch (const store::Unavailable& error) {
-        if (!run_.patience(error, ++failures)) throw;
-      }
+    while (true) {
+      const auto record = store::patiently(run_.patience, [&] { return try_for_record(receipt); });
+      if (record) return {true, auditor::render_result(*record).value};
+      std::this_thread::sleep_for(kLookAgain);
     }
   }
 
@@ -95,6 +93,7 @@ class Runner {
 }  // namespace
 
 void run_directly(Stages stages, const Intake& intake, const Pipeline& pipeline, const DirectRun& run) {
+  const std::jthread sweeper = start_sweeper(stages.files, stages.log);
   Runner runner(stages, intake, pipeline, run);
   std::vector<std::future<void>> threads;
   threads.reserve(run.jobs);

@@ -20,7 +20,7 @@ struct DirectRun {
   std::size_t jobs = 1;
   std::function<std::optional<std::string>()> next_message;  // nothing at the end
   std::function<void(const Answer&)> on_answer;              // once for each message, in their order
-  auditor::Patience patience;
+  store::Patience patience;
 };
 
 // Neither callback is called from two threads at once. If one request cannot be recorded, no more are read, and the

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ingest/parse.h"
 
 namespace glovebox::pipeline {
@@ -13,6 +15,16 @@ using auditor::Cause;
 constexpr std::size_t kMaxLetterBytes = 128 << 10;
 constexpr std::size_t kMaxReasonBytes = 2048;
 
+// Refusing here leaves the id free, so that the agent can put the file and send the same request again.
+std::optional<std::string> missing_upload(store::Transaction& transaction, const RequestKey& key,
+                                          std::span<const InputFile> uploads) {
+  for (const InputFile& file : uploads) {
+    if (store::FileStore::size(transaction, key.agent_id, file.ref)) continue;
+    return fmt::format("the ref of \"{}\" is unknown, expired or another agent's; put the file again", file.path);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // A message as far as it can be judged without the database.
@@ -22,12 +34,16 @@ struct Intake::Candidate {
   RequestKey key;
   std::string content;
   std::string digest;
+  std::vector<InputFile> uploads;
 };
 
 auditor::Rejection Intake::rejection(const Incoming& message, std::optional<RequestKey> key, Cause cause,
                                      std::string_view reason) const {
   Excerpt letter(kMaxLetterBytes);
-  letter.append(stages_.scrubber.scrub(message.bytes));
+  const Scrubbed whole = stages_.scrubber.scrub(message.bytes);
+  // The sender may have cut an oversized message inside a secret, so its end is not kept.
+  letter.append(message.bytes.size() > kMaxMessageBytes ? whole.head(std::min(whole.size() / 2, kMaxLetterBytes))
+                                                        : whole);
   Excerpt why(kMaxReasonBytes);
   why.append(stages_.scrubber.scrub(reason));
   return {.cause = cause,
@@ -35,7 +51,7 @@ auditor::Rejection Intake::rejection(const Incoming& message, std::optional<Requ
           .key = std::move(key),
           .origin = message.origin,
           .message = letter.text(kMaxLetterBytes),
-          .truncated = letter.total_bytes() > kMaxLetterBytes,
+          .truncated = whole.size() > std::min<std::size_t>(letter.total_bytes(), kMaxLetterBytes),
           .size = static_cast<std::int64_t>(message.bytes.size())};
 }
 
@@ -53,7 +69,10 @@ Intake::Candidate Intake::examine(const Incoming& message) const {
   }
   std::string content = ingest::canonical_content(*request);
   std::string digest = stages_.keys.tag(Purpose::kDigest, content);
-  return {&message, std::nullopt, request->key, std::move(content), std::move(digest)};
+  std::vector<InputFile> uploads;
+  std::ranges::copy_if(request->files, std::back_inserter(uploads),
+                       [](const InputFile& file) { return !file.ref.empty(); });
+  return {&message, std::nullopt, request->key, std::move(content), std::move(digest), std::move(uploads)};
 }
 
 // Outcomes are recorded under the same lock, so a key is always in exactly one of the inbox, the outcomes, or neither.
@@ -73,9 +92,11 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
   std::vector<Receipt> receipts;
   std::vector<ingest::Arrival> arrivals;
   std::vector<RequestKey> repeats;
-  for (const auto& [message, rejected, key, content, digest] : candidates) {
+  for (const auto& [message, rejected, key, content, digest, uploads] : candidates) {
     if (rejected) {
       receipts.push_back(reject(*rejected));
+    } else if (const auto lack = digests.contains(key) ? std::nullopt : missing_upload(transaction, key, uploads)) {
+      receipts.push_back(reject(rejection(*message, key, Cause::kUnknownRef, *lack)));
     } else if (digests.emplace(key, digest).second) {
       arrivals.push_back({key, digest, message});
       receipts.push_back({key});

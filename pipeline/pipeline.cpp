@@ -2,6 +2,7 @@
 
 #include "ingest/parse.h"
 #include "pipeline/reporter.h"
+#include "pipeline/uploads.h"
 
 namespace glovebox::pipeline {
 namespace {
@@ -24,36 +25,42 @@ Pipeline::Pipeline(Stages stages, std::int64_t max_attempts)
 std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed) const {
   // Past the attempt that should have recorded `interrupted`, even reading the request may be what kills workers.
   if (!claimed.message || claimed.claim.attempt > max_attempts_ + 1) return give_up(claimed.claim);
-  const Expected<Request> request = ingest::parse_request(*claimed.message).request;
+  Expected<Request> request = ingest::parse_request(*claimed.message).request;
   return request ? run(claimed.claim, *request) : give_up(claimed.claim);
 }
 
-std::optional<auditor::Record> Pipeline::run(const Claim& claim, const Request& request) const {
-  const auto& [keys, scrubber, policy, backend, inbox, auditor, database, log] = stages_;
-  Reporter reporter(scrubber, policy, keys);
-  const policy::Decision decision = policy.review(request);
-  const auditor::Admission admission = reporter.admit(request, decision);
-  if (!decision.allows_run())
-    return auditor.refuse(claim, admission, reporter.refusal(Status::kDenied, *decision.denial));
+// The outcome of a request that is not to run. Loads the uploads of one that is.
+std::optional<Outcome> Pipeline::obstacle(const Claim& claim, Request& request,
+                                          const policy::Decision& decision) const {
+  if (!decision.allows_run()) return Outcome{.status = Status::kDenied, .reason = *decision.denial};
   if (claim.attempt > max_attempts_) {
-    const auto reason = fmt::format("a worker was lost in each of {} attempts to run this job", max_attempts_);
-    return auditor.refuse(claim, admission, reporter.refusal(Status::kInterrupted, reason));
+    return Outcome{.status = Status::kInterrupted,
+                   .reason = fmt::format("A worker was lost in each of {} attempts to run this job.", max_attempts_)};
   }
+  return load_uploads(request, decision.limits, stages_.files);
+}
+
+std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request) const {
+  const auto& [keys, scrubber, policy, backend, inbox, auditor, database, files, log] = stages_;
+  Reporter reporter(stages_, claim.key.agent_id);
+  const policy::Decision decision = policy.review(request);
+  const std::optional<Outcome> refusal = obstacle(claim, request, decision);
+  const auditor::Admission admission = reporter.admit(request, decision);
+  if (refusal) return auditor.refuse(claim, admission, reporter.report(*refusal));
 
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
   if (!attempt) return std::nullopt;
   Capture capture(scrubber, output_capacity(decision.limits));
   const Outcome outcome = backend.run(job_for(request, decision), capture);
   const auditor::Report report = reporter.report(outcome, capture);
-
-  auto record = auditor.finish(*attempt, report);
-  if (record) log.info("job finished", {claim.key, {"status", report.status}, {"seq", record->seq}});
-  return record;
+  log.info("job ended", {claim.key, {"status", report.status}});
+  return auditor.finish(*attempt, report);
 }
 
 std::optional<auditor::Record> Pipeline::give_up(const Claim& claim) const {
-  Reporter reporter(stages_.scrubber, stages_.policy, stages_.keys);
-  const auto report = reporter.refusal(Status::kError, "the stored request could not be read; send it under a new id");
+  const auto report = Reporter(stages_, claim.key.agent_id)
+                          .report({.status = Status::kError,
+                                   .reason = "The stored request could not be read. Send it under a new id."});
   stages_.log.error("a stored request could not be read", {claim.key});
   return stages_.auditor.refuse(claim, {}, report);
 }

@@ -10,6 +10,7 @@
 #include "ingest/inbox.h"
 #include "policy/policy.h"
 #include "scrubber/scrubber.h"
+#include "store/file_store.h"
 
 namespace glovebox::pipeline {
 
@@ -22,6 +23,7 @@ struct Stages {
   ingest::Inbox& inbox;
   auditor::Auditor& auditor;
   store::Database& database;
+  const store::FileStore& files;
   const Logger& log;
 };
 
@@ -35,7 +37,8 @@ class Pipeline {
   std::optional<auditor::Record> process(const ingest::Claimed& claimed) const;
 
  private:
-  std::optional<auditor::Record> run(const Claim& claim, const Request& request) const;
+  std::optional<auditor::Record> run(const Claim& claim, Request& request) const;
+  std::optional<Outcome> obstacle(const Claim& claim, Request& request, const policy::Decision& decision) const;
   std::optional<auditor::Record> give_up(const Claim& claim) const;
 
   Stages stages_;

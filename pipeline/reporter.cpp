@@ -93,6 +93,30 @@ ReportedFile Reporter::clean_output(const OutputFile& output) {
   return file;
 }
 
+// Two names can read alike once they are scrubbed, or made valid UTF-8, and one file would then hide the other.
+std::vector<ReportedFile> Reporter::clean_outputs(std::span<const OutputFile> outputs) {
+  std::vector<ReportedFile> files;
+  std::set<std::string> taken;
+  for (const OutputFile& output : outputs) {
+    ReportedFile& file = files.emplace_back(clean_output(output));
+    const std::string name = file.path.bytes();
+    for (std::size_t n = 2; n <= outputs.size() + 1 && !taken.insert(repair_utf8(file.path.bytes())).second; ++n) {
+      file.path = scrubber_.scrub(fmt::format("{} ({})", name, n));
+    }
+  }
+  return files;
+}
+
+ReportedFile Reporter::clean_input(const InputFile& input) {
+  ReportedFile file = clean_file(input.path, input.content, Leak::kInput);
+  if (input.ref.empty()) return file;
+  // An upload is not copied into the record, and one that was never loaded has no digest.
+  file.ref = input.ref;
+  file.content = {};
+  if (input.content.empty()) file.sha256.clear();
+  return file;
+}
+
 auditor::Admission Reporter::admit(const Request& request, const policy::Decision& decision) {
   const auto input = [&](std::string_view text, std::string_view where) {
     return keep(scrubber_.clean(text), where, Leak::kInput);
@@ -110,8 +134,7 @@ auditor::Admission Reporter::admit(const Request& request, const policy::Decisio
                                   keep(scrubber_.clean_value(name, value), "labels", Leak::kInput));
   }
   for (const std::string& name : request.secrets) admission.secrets.push_back(input(name, "secrets"));
-  for (const InputFile& file : request.files)
-    admission.files.push_back(clean_file(file.path, file.content, Leak::kInput));
+  for (const InputFile& file : request.files) admission.files.push_back(clean_input(file));
 
   if (decision.findings.empty()) return admission;
   std::vector<ByteRange> ranges;
@@ -126,7 +149,8 @@ auditor::Admission Reporter::admit(const Request& request, const policy::Decisio
 
 // What the job gave back comes first, so that it is the last to be folded when there is too much to list.
 void Reporter::add_observations(Report& report) {
-  std::ranges::stable_partition(sightings_, [](const Sighting& each) { return each.leak == Leak::kOutput; });
+  const auto is_output = [](const Sighting& each) { return each.leak == Leak::kOutput; };
+  std::ranges::rotate(sightings_, std::ranges::find_if(sightings_, is_output));
   std::set<std::pair<Leak, std::string>> alerted;
   std::set<Leak> kinds;
   std::map<std::string, std::int64_t> folded;
@@ -165,20 +189,25 @@ std::size_t Reporter::list_files(Report& report, std::size_t room) const {
   return used;
 }
 
-Report Reporter::report(const Outcome& outcome, Capture& capture) {
+Report Reporter::report(const Outcome& outcome) {
   Report report{.status = outcome.status,
                 .reason = scrubber_.scrub(outcome.reason).head(kMaxReasonBytes),
                 .exit_code = outcome.exit_code,
                 .signal = outcome.signal,
                 .limit_hit = outcome.limit_hit,
-                .usage = outcome.usage};
+                .usage = outcome.usage,
+                .files = clean_outputs(outcome.files)};
+  for (Finding& finding : policy_.review(outcome)) findings_.push_back({std::move(finding), report.reason});
+  add_observations(report);
+  return report;
+}
+
+Report Reporter::report(const Outcome& outcome, Capture& capture) {
   capture.out.finish();
   capture.err.finish();
   note(capture.out.secrets(), "stdout", Leak::kOutput);
   note(capture.err.secrets(), "stderr", Leak::kOutput);
-  for (const OutputFile& file : outcome.files) report.files.push_back(clean_output(file));
-  for (Finding& finding : policy_.review(outcome)) findings_.push_back({std::move(finding), report.reason});
-  add_observations(report);
+  Report report = this->report(outcome);
 
   std::size_t room = kMaxMessageBytes - size_without_output(report);
   room -= list_files(report, room / 2);
@@ -186,17 +215,11 @@ Report Reporter::report(const Outcome& outcome, Capture& capture) {
   for (ReportedFile& file : report.files) {
     const std::size_t size = file.content.size() > room ? file.content.size() : inline_size(file.content.bytes());
     if (size > room) {
-      withhold(file, "it does not fit in the result's message");
+      file.ref = files_.put(agent_id_, std::exchange(file.content, {}).bytes());
     } else {
       room -= size;
     }
   }
-  return report;
-}
-
-Report Reporter::refusal(Status status, std::string_view reason) {
-  Report report{.status = status, .reason = scrubber_.scrub(reason).head(kMaxReasonBytes)};
-  add_observations(report);
   return report;
 }
 

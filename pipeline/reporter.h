@@ -6,23 +6,27 @@
 #include <vector>
 
 #include "auditor/entries.h"
-#include "core/keyring.h"
 #include "pipeline/capture.h"
-#include "policy/policy.h"
+#include "pipeline/pipeline.h"
 
 namespace glovebox::pipeline {
 
 // For one job. It remembers the secrets and findings that it meets in the request, and adds them to the report.
 class Reporter {
  public:
-  Reporter(const scrubber::Scrubber& scrubber, const policy::Policy& policy, const KeyRing& keys)
-      : scrubber_(scrubber), policy_(policy), keys_(keys) {}
+  Reporter(const Stages& stages, std::string agent_id)
+      : scrubber_(stages.scrubber),
+        policy_(stages.policy),
+        keys_(stages.keys),
+        files_(stages.files),
+        agent_id_(std::move(agent_id)) {}
 
   auditor::Admission admit(const Request& request, const policy::Decision& decision);
 
-  // Each gives a report whose result fits one message.
+  // Of a job that did not run.
+  auditor::Report report(const Outcome& outcome);
+  // Its result fits one message: files that do not are put in the store.
   auditor::Report report(const Outcome& outcome, Capture& capture);
-  auditor::Report refusal(Status status, std::string_view reason);
 
  private:
   struct Sighting {
@@ -33,7 +37,9 @@ class Reporter {
   Scrubbed keep(scrubber::Cleaned cleaned, std::string_view where, policy::Leak leak);
   void note(std::vector<Secret> secrets, std::string_view where, policy::Leak leak);
   auditor::ReportedFile clean_file(std::string_view path, std::string_view content, policy::Leak leak);
-  auditor::ReportedFile clean_output(const OutputFile& file);
+  auditor::ReportedFile clean_input(const InputFile& input);
+  std::vector<auditor::ReportedFile> clean_outputs(std::span<const OutputFile> outputs);
+  auditor::ReportedFile clean_output(const OutputFile& output);
   void withhold(auditor::ReportedFile& file, std::string_view reason) const;
   void add_observations(auditor::Report& report);
   std::size_t list_files(auditor::Report& report, std::size_t room) const;
@@ -41,6 +47,8 @@ class Reporter {
   const scrubber::Scrubber& scrubber_;
   const policy::Policy& policy_;
   const KeyRing& keys_;
+  const store::FileStore& files_;
+  std::string agent_id_;
   std::vector<Sighting> sightings_;
   std::vector<auditor::ReportedFinding> findings_;
 };

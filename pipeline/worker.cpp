@@ -5,6 +5,7 @@
 #include "ingest/consumer.h"
 #include "pipeline/dispatcher.h"
 #include "pipeline/relay.h"
+#include "pipeline/sweeper.h"
 
 namespace glovebox::pipeline {
 namespace {
@@ -65,6 +66,7 @@ class Feeder {
 // They end in the reverse order: intake stops, jobs drain, and the last results go out.
 void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const WorkerSettings& settings,
            const std::function<void()>& on_ready, const std::stop_token& stop) {
+  const std::jthread sweeper = start_sweeper(stages.files, stages.log);
   Relay relay(stages, settings.kafka);
   Dispatcher dispatcher(stages, pipeline, settings.jobs, [&] { relay.wake(); });
   Feeder feeder(stages, intake, settings);

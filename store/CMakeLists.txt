@@ -1,5 +1,5 @@
 glovebox_folder(
-  SOURCES cursor.cpp database.cpp inserts.cpp migrations.cpp url.cpp value.cpp
+  SOURCES cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp url.cpp value.cpp
   USES core
   PRIVATE PkgConfig::pqxx PkgConfig::pq)
 

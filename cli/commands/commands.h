@@ -33,6 +33,9 @@ int run(Invocation invocation, const JobArguments& job);
 int submit(const Invocation& invocation, const JobArguments& job, bool wait, std::int64_t timeout_s);
 int alerts(const Invocation& invocation, bool follow);
 
+int put(const Invocation& invocation, const std::string& path, const std::string& agent_id);
+int fetch(const Invocation& invocation, const std::string& ref, const std::string& agent_id, const std::string& out);
+
 int scrub(const Invocation& invocation, const std::string& path);
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language);
 

@@ -46,7 +46,9 @@ class Places {
 
 int run(Invocation invocation, const JobArguments& job) {
   Settings& settings = invocation.settings;
-  JobInput input(job);
+  FileService files(settings);
+  JobInput input(job, files);
+  Presenter presenter(job, invocation.json, files);
   if (settings.private_database && !is_ready(settings)) {
     local::Stack stack = open_stack(settings);
     start_private_database(stack, settings);
@@ -59,7 +61,6 @@ int run(Invocation invocation, const JobArguments& job) {
 
   // Jobs in hand are finished first: one that was cut off would be run again by the next worker to find it.
   const StopSignals signals;
-  Presenter presenter(job, invocation.json);
   Places places;
   bool interrupted = false;
   const auto next_message = [&]() -> std::optional<std::string> {

@@ -103,7 +103,10 @@ void await_results(std::vector<Line>& lines, ingest::TopicReader& reader, std::c
 }  // namespace
 
 int submit(const Invocation& invocation, const JobArguments& job, bool wait, std::int64_t timeout_s) {
-  JobInput input(job);
+  if (!job.out.empty() && !wait) throw Failure("--out needs --wait");
+  FileService files(invocation.settings);
+  JobInput input(job, files);
+  Presenter presenter(job, invocation.json, files);
   const ingest::KafkaSettings kafka = kafka_settings(invocation.settings);
   ingest::Producer producer(kafka);
   producer.require_topic(Topic::kRequests);
@@ -112,7 +115,6 @@ int submit(const Invocation& invocation, const JobArguments& job, bool wait, std
   if (wait) reader.emplace(kafka, Topic::kResults, ingest::TopicReader::From::kNow);
   std::vector<Line> lines = send_all(input, producer);
 
-  Presenter presenter(job, invocation.json);
   if (reader) {
     await_results(lines, *reader, std::chrono::seconds(timeout_s), presenter);
     return presenter.exit_code();

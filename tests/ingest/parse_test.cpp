@@ -61,6 +61,8 @@ TEST(Parse, NamesEachFaultAndStillFindsTheIds) {
       {R"("files":[{"path":"a/b","content":""},{"path":"a.b","content":""},{"path":"a","content":""}])", "as a folder"},
       {R"("files":[{"path":"a","content":"!","encoding":"base64"}])", "not valid base64"},
       {R"("files":[{"path":"a","content":"","encoding":"hex"}])", "utf8 or base64"},
+      {R"("files":[{"path":"a","content":"","ref":"r"}])", "cannot stand beside content"},
+      {R"("files":[{"path":"a","ref":""}])", "is not one that"},
       {R"("secrets":[1])", "must hold names"},
       {R"("task":[[[[[[[[[]]]]]]]]])", "limit of 8 levels"},
       {R"("task":"\ud83d")", "surrogate"},
@@ -146,7 +148,7 @@ TEST(CanonicalContent, IgnoresSpellingAndNothingElse) {
   for (const char* fields :
        {R"("task":null)", R"("task":"t")", R"("stdin":"t")", R"("user_id":"t")", R"("profile":"t")",
         R"("language":"sh")", R"("secrets":["t"])", R"("labels":{"t":""})", R"("labels":{"t":"t"})",
-        R"("limits":{"cpu_ms":1})", R"("files":[{"path":"t","content":""}])"}) {
+        R"("limits":{"cpu_ms":1})", R"("files":[{"path":"t","ref":"r"}])", R"("files":[{"path":"t","content":""}])"}) {
     EXPECT_TRUE(seen.insert(content(fields)).second) << fields;
   }
 }
