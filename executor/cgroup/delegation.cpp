@@ -76,7 +76,11 @@ void try_systemd_scope(Hierarchy& hierarchy, pid_t pid) {
 void claim_unified(Hierarchy hierarchy, CgroupClaim& claim) {
   hierarchy.folder = above_leaf(hierarchy.folder);
   if (!gives_everything(hierarchy)) try_systemd_scope(hierarchy, ::getpid());
-  or_throw(check_ours(hierarchy.folder));
+  if (const Expected<void> ours = check_ours(hierarchy.folder); !ours) {
+    constexpr const char* kNoScope =
+        ", and systemd gave no scope, for which a user needs a login and dbus-user-session";
+    throw Failure(ours.error().message + (host_runs_systemd() ? kNoScope : ""));
+  }
   for (const Control control : take_unavailable(hierarchy).list()) {
     claim.missing[control] =
         fmt::format("the cgroup {} has no {} controller", hierarchy.folder.string(), controller_of(control, true));

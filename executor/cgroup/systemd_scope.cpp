@@ -39,8 +39,10 @@ bool arrives_in(const std::string& scope, pid_t pid) {
 
 }  // namespace
 
+bool host_runs_systemd() { return ::access("/run/systemd/system", F_OK) == 0; }
+
 bool enter_delegated_scope(pid_t pid) {
-  if (::access("/run/systemd/system", F_OK) != 0 || ::access(kBusctl, X_OK) != 0) return false;
+  if (!host_runs_systemd() || ::access(kBusctl, X_OK) != 0) return false;
   const std::string scope = fmt::format("glovebox-{}.scope", to_hex(random_bytes(8)));
   return ask_for_scope(scope, pid) && arrives_in(scope, pid);
 }
