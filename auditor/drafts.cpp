@@ -54,7 +54,10 @@ void add_request(const Claim& claim, const Admission& admission, Json& facts, Co
                   {"task", text(admission.task)},       {"labels", Json::object()},
                   {"secrets", Json::array()},           {"files", list_files(admission.files, "input", contents)}};
   for (const auto& [name, value] : admission.labels) {
-    details["labels"][repair_utf8(name.bytes())] = repair_utf8(value.bytes());
+    // Two names can read alike once they are scrubbed.
+    std::string key = repair_utf8(name.bytes());
+    while (details["labels"].contains(key)) key += '\'';
+    details["labels"][key] = repair_utf8(value.bytes());
   }
   for (const Scrubbed& name : admission.secrets) details["secrets"].push_back(text(name));
   add_origin(claim.origin, request, details);

@@ -60,7 +60,7 @@ void Presenter::result(std::string_view document) {
   const Json result = many_ && !out_ ? Json() : Json::parse(document);
   if (out_) save_files(result);
   if (many_ || json_) {
-    print_line(document);
+    pass_through(STDOUT_FILENO, fmt::format("{}\n", document));
   } else {
     tell(result, out_.has_value());
   }

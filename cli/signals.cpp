@@ -34,6 +34,8 @@ StopSignals::StopSignals() : event_(::eventfd(0, EFD_CLOEXEC)) {
   if (!event_) throw_errno("cannot make an eventfd");
   event_for_handler = event_.get();
   handle_with(on_signal);
+  // A closed pipe must fail the write, and not end the process with jobs in hand. Unlike SIG_IGN, this ends at exec.
+  std::signal(SIGPIPE, [](int /*number*/) {});
   waiter_ = std::jthread([this] {
     eventfd_t count = 0;
     TEMP_FAILURE_RETRY(::eventfd_read(event_.get(), &count));

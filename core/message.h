@@ -29,8 +29,10 @@ struct Origin {
 
 // A raw message. One that `glovebox run` read has no origin, and its result is not published.
 struct Incoming {
-  std::string bytes;
+  std::string bytes;  // of an oversized message, only enough to show that it is
   std::optional<Origin> origin;
+  std::size_t bytes_left_out = 0;
+  bool unreadable = false;  // its batch could not be decompressed
 };
 
 // The key and headers hold only ids and our own words.

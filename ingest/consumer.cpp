@@ -6,6 +6,7 @@
 namespace glovebox::ingest {
 namespace {
 
+constexpr int kSeekTimeoutMs = 5000;
 constexpr std::size_t kBatchMessages = 256;
 constexpr std::size_t kBatchBytes = 8 << 20;
 
@@ -30,7 +31,9 @@ struct RequestConsumer::Callbacks {
   // across assignments, and resuming a partition that is not paused can rewind it.
   static void rebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* partitions,
                         void* /*opaque*/) {
-    const bool paused = static_cast<RequestConsumer*>(KafkaClient::owner_of(handle))->paused_;
+    auto& consumer = *static_cast<RequestConsumer*>(KafkaClient::owner_of(handle));
+    const bool paused = consumer.paused_;
+    consumer.skipped_.clear();
     if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
       rd_kafka_assign(handle, partitions);
       if (paused) rd_kafka_pause_partitions(handle, partitions);
@@ -64,14 +67,31 @@ void RequestConsumer::poll(std::vector<Incoming>& batch, std::chrono::millisecon
     if (message->err == RD_KAFKA_RESP_ERR__FATAL) {
       throw Failure(fmt::format("the Kafka consumer failed: {}", rd_kafka_message_errstr(message.get())));
     }
-    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    if (message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION && message->rkt != nullptr) {
+      batch.push_back(skip_unreadable(*message));
+    } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
       client_.notice(rd_kafka_message_errstr(message.get()));
-      continue;
+    } else {
+      const std::string_view kept = payload_of(*message).substr(0, kMaxMessageBytes + 1);
+      bytes += kept.size();
+      batch.push_back({std::string(kept),
+                       Origin{rd_kafka_topic_name(message->rkt), message->partition, message->offset},
+                       message->len - kept.size()});
     }
-    bytes += message->len;
-    batch.push_back({std::string(payload_of(*message)),
-                     Origin{rd_kafka_topic_name(message->rkt), message->partition, message->offset}});
   }
+}
+
+// librdkafka would fetch the batch again for ever. The error names only the batch's first offset, so we step over one
+// offset each time that it comes, until we are past the batch.
+Incoming RequestConsumer::skip_unreadable(const rd_kafka_message_t& error) {
+  const auto last = skipped_.find(error.partition);
+  const std::int64_t offset = last == skipped_.end() ? error.offset : std::max(error.offset, last->second + 1);
+  if (const auto failure = rd_kafka_seek(error.rkt, error.partition, offset + 1, kSeekTimeoutMs)) {
+    client_.notice(rd_kafka_err2str(failure));
+  } else {
+    skipped_[error.partition] = offset;
+  }
+  return {.origin = Origin{rd_kafka_topic_name(error.rkt), error.partition, offset}, .unreadable = true};
 }
 
 // Storing fails for a partition that has gone to another worker. That worker reads the messages again, as repeats.

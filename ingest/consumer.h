@@ -6,6 +6,8 @@
 
 #include "ingest/kafka.h"
 
+struct rd_kafka_message_s;
+
 namespace glovebox::ingest {
 
 // This worker's share of the requests topic. For one thread, which must keep calling `poll`, paused or not.
@@ -28,7 +30,10 @@ class RequestConsumer {
  private:
   struct Callbacks;
 
+  Incoming skip_unreadable(const rd_kafka_message_s& error);
+
   bool paused_ = false;
+  std::map<std::int32_t, std::int64_t> skipped_;  // by partition, the last offset that could not be read
   KafkaClient client_;
 };
 

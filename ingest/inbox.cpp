@@ -13,6 +13,10 @@ using store::Row;
 using store::Transaction;
 using store::Value;
 
+// While the database was away nobody could renew, so the holders get half a lease to do so before their jobs are taken.
+constexpr std::string_view kLapsed =
+    "(leased_until < now() AND $5 AND now() > pg_postmaster_start_time() + $2 * interval '0.5 ms')";
+
 constexpr std::string_view kFence =
     "id = ANY ($1::bigint[]) AND worker = $3 AND (id, attempt) IN (SELECT * FROM unnest($1::bigint[], $2::integer[]))";
 
@@ -69,6 +73,15 @@ void Inbox::await_again(Transaction& transaction, std::span<const RequestKey> ke
                     store::key_parameters(keys));
 }
 
+store::Rows Inbox::update(const std::string& sql, const std::vector<Value>& parameters) {
+  try {
+    return database_.query(Mode::kRelaxed, sql, parameters);
+  } catch (const store::Unavailable&) {
+    last_outage_ = Clock::now();
+    throw;
+  }
+}
+
 // A claim need not be durable by itself: if a crash undoes it, the fence refuses its `started` record.
 std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& first, const Value& second) {
   const std::string sql = fmt::format(R"(
@@ -77,7 +90,8 @@ std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& fi
       RETURNING id, attempt, agent_id, request_id, request_digest, topic, "partition", "offset", sealed)",
                                       choice);
   std::vector<Claimed> claims;
-  for (const Row& row : database_.query(Mode::kRelaxed, sql, {worker_, lease_.count(), first, second})) {
+  const Value may_take_over = Value::boolean(Clock::now() > last_outage_.load() + lease_ / 2);
+  for (const Row& row : update(sql, {worker_, lease_.count(), first, second, may_take_over})) {
     Claim claim{.row = row.integer(0),
                 .attempt = row.integer(1),
                 .key = {std::string(row.text(2)), std::string(row.text(3))},
@@ -91,13 +105,14 @@ std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& fi
 }
 
 std::vector<Claimed> Inbox::claim(std::size_t most, std::span<const std::int64_t> held) {
-  return claim_where("(leased_until IS NULL OR leased_until < now()) AND id <> ALL ($3::bigint[]) ORDER BY id LIMIT $4",
-                     Array(held), static_cast<std::int64_t>(most));
+  return claim_where(
+      fmt::format("(leased_until IS NULL OR {}) AND id <> ALL ($3::bigint[]) ORDER BY id LIMIT $4", kLapsed),
+      Array(held), static_cast<std::int64_t>(most));
 }
 
 std::optional<Claimed> Inbox::claim(const RequestKey& key) {
-  auto claims =
-      claim_where("agent_id = $3 AND request_id = $4 AND (attempt = 0 OR leased_until < now())", key.agent_id, key.id);
+  auto claims = claim_where(fmt::format("agent_id = $3 AND request_id = $4 AND (attempt = 0 OR {})", kLapsed),
+                            key.agent_id, key.id);
   if (claims.empty()) return std::nullopt;
   return std::move(claims.front());
 }
@@ -105,11 +120,11 @@ std::optional<Claimed> Inbox::claim(const RequestKey& key) {
 // Skipping locked rows keeps this from deadlocking with a commit that is closing them.
 void Inbox::renew(std::span<const std::int64_t> rows) {
   if (rows.empty()) return;
-  database_.query(Mode::kRelaxed, R"(
+  update(R"(
       UPDATE glovebox.inbox SET leased_until = now() + $2 * interval '1 ms'
       WHERE id = ANY (ARRAY(
         SELECT id FROM glovebox.inbox WHERE id = ANY ($3::bigint[]) AND worker = $1 FOR UPDATE SKIP LOCKED)))",
-                  {worker_, lease_.count(), Array(rows)});
+         {worker_, lease_.count(), Array(rows)});
 }
 
 std::int64_t Inbox::depth() {

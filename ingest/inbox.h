@@ -1,6 +1,7 @@
 // Requests that have no outcome yet: stored encrypted, and claimed by workers under a lease.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -50,6 +51,9 @@ class Inbox final : public store::ClaimLedger {
                                              std::span<const Claim* const> claims) override;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  store::Rows update(const std::string& sql, const std::vector<store::Value>& parameters);
   std::vector<Claimed> claim_where(std::string_view choice, const store::Value& first, const store::Value& second);
   [[nodiscard]] std::vector<store::Value> fence_parameters(std::span<const Claim* const> claims) const;
 
@@ -57,6 +61,7 @@ class Inbox final : public store::ClaimLedger {
   const KeyRing& keys_;
   std::string worker_;
   std::chrono::milliseconds lease_;
+  std::atomic<Clock::time_point> last_outage_ = Clock::time_point::min();
 };
 
 }  // namespace glovebox::ingest

@@ -86,6 +86,8 @@ Code normalise_code(std::string_view code) {
 Expected<std::string> normalise_path(std::string_view path) {
   if (path.starts_with('/')) return fail("is absolute; give it relative to the job's folder");
   if (path.find('\0') != std::string_view::npos) return fail("holds a NUL character");
+  // Normalising would also hide a password in it from the scrubber.
+  if (path.find("://") != std::string_view::npos) return fail("is a URL, not a path");
   if (path.ends_with('/')) return fail("names a folder, not a file");
   std::string clean;
   for (const std::string_view component : split(path, '/')) {

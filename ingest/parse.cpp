@@ -132,7 +132,7 @@ Expected<Request> read_request(const Json& object) {
   request.user_id = fields.text("user_id", kMaxNameBytes).value_or("");
   request.stdin_text = fields.text("stdin").value_or("");
   request.files = read_files(fields);
-  request.profile = fields.text("profile", kMaxNameBytes).value_or(request.profile);
+  if (auto profile = fields.text("profile", kMaxNameBytes); profile && !profile->empty()) request.profile = *profile;
   request.secrets = read_secrets(fields);
   request.task = fields.text("task", kMaxTaskBytes).value_or("");
   request.labels = read_labels(fields);

@@ -41,7 +41,7 @@ auditor::Rejection Intake::rejection(const Incoming& message, std::optional<Requ
                                      std::string_view reason) const {
   Excerpt letter(kMaxLetterBytes);
   const Scrubbed whole = stages_.scrubber.scrub(message.bytes);
-  // The sender may have cut an oversized message inside a secret, so its end is not kept.
+  // An oversized message has been cut, perhaps inside a secret, so its end is not kept.
   letter.append(message.bytes.size() > kMaxMessageBytes ? whole.head(std::min(whole.size() / 2, kMaxLetterBytes))
                                                         : whole);
   Excerpt why(kMaxReasonBytes);
@@ -52,10 +52,14 @@ auditor::Rejection Intake::rejection(const Incoming& message, std::optional<Requ
           .origin = message.origin,
           .message = letter.text(kMaxLetterBytes),
           .truncated = whole.size() > std::min<std::size_t>(letter.total_bytes(), kMaxLetterBytes),
-          .size = static_cast<std::int64_t>(message.bytes.size())};
+          .size = static_cast<std::int64_t>(message.bytes.size() + message.bytes_left_out)};
 }
 
 Intake::Candidate Intake::examine(const Incoming& message) const {
+  if (message.unreadable) {
+    return {&message,
+            rejection(message, {}, Cause::kMalformed, "its batch is damaged, or too large once decompressed")};
+  }
   const auto [key, request] = ingest::parse_request(message.bytes);
   const auto& scrubber = stages_.scrubber;
   if (key && (scrubber.holds_provider_secret(key->id) || scrubber.holds_provider_secret(key->agent_id))) {

@@ -145,6 +145,13 @@ Cleaned Scrubber::clean(std::string_view text) const {
 }
 
 Cleaned Scrubber::clean_value(std::string_view name, std::string_view value) const {
+  // No quote can enclose such a value, so it is judged without its own, and goes whole if any of it would.
+  if (std::ranges::all_of(std::string_view("\"'`"), [&](char c) { return value.find(c) != std::string_view::npos; })) {
+    std::string masked(value);
+    std::ranges::replace(masked, '"', '^');
+    std::vector<Secret> found = clean_value(name, masked).secrets;
+    if (!found.empty()) return {Scrubbed(fmt::format("[REDACTED:{}]", found.front().rule)), std::move(found)};
+  }
   const char quote = !contains(value, "\"") ? '"' : !contains(value, "'") ? '\'' : '`';
   const std::string pair = fmt::format("{0}: {1}{2}{1}", name, quote, value);
   const ByteRange range{pair.size() - 1 - value.size(), pair.size() - 1};

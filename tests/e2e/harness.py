@@ -140,9 +140,11 @@ class Home:
     def topic(self, name):
         return self.settings.get(f"{name.replace('-', '_')}_topic", f"glovebox.{name}")
 
-    def produce(self, *messages):
+    def produce(self, *messages, **properties):
         failures = []
-        producer = Producer({"bootstrap.servers": self.settings["brokers"], "message.max.bytes": 1_048_576})
+        producer = Producer(
+            {"bootstrap.servers": self.settings["brokers"], "message.max.bytes": 1_048_576} | properties
+        )
         for message in messages:
             producer.produce(
                 self.topic("requests"),

@@ -3,9 +3,11 @@
 import contextlib
 import os
 import signal
+import subprocess
 import uuid
 from pathlib import Path
 
+import pytest
 from harness import encode, request, wait_for
 from proxy import LossyProxy
 
@@ -17,19 +19,30 @@ def has_ended(pid):
         return True
 
 
-def test_no_job_starts_without_the_database_and_work_resumes_by_itself(own_topics, new_home):
-    home = new_home(**own_topics)
+@pytest.fixture
+def stoppable(own_topics, new_home):
+    """A home with a private PostgreSQL, which `run` starts, and a deployment that uses it."""
+    home = new_home()
     home.run("pass")
     served = new_home(keyring=home.path / "keyring.json")
     served.settings |= {name.removeprefix("GLOVEBOX_").lower(): url for name, url in home.json("local", "env").items()}
     served.settings |= own_topics
+    return home, served
+
+
+def stop_postgres(home):
+    pid = home.service_pid("postgres")
+    os.kill(pid, signal.SIGINT)
+    wait_for(lambda: has_ended(pid), "PostgreSQL to stop")
+
+
+def test_no_job_starts_without_the_database_and_work_resumes_by_itself(stoppable):
+    home, served = stoppable
     worker = served.serve()
     served.produce(request("import time; time.sleep(2)", id="caught"))
     wait_for(lambda: len(served.records("started")) == 2, "the job to start")
 
-    postgres = home.service_pid("postgres")
-    os.kill(postgres, signal.SIGINT)
-    wait_for(lambda: has_ended(postgres), "PostgreSQL to stop")
+    stop_postgres(home)
     served.produce(*(request("import time; print(time.time())") for _ in range(5)))
     wait_for(lambda: "requests wait in Kafka" in served.logs(), "the worker to meet the requests")
     wait_for(lambda: "waiting for the database" in served.logs(), "the running job to end")
@@ -44,6 +57,33 @@ def test_no_job_starts_without_the_database_and_work_resumes_by_itself(own_topic
     assert served.scalar("SELECT max(attempt) FROM audit.executions") == 1
     assert worker.poll() is None
     served.call("audit", "verify")
+
+
+def test_an_outage_longer_than_the_lease_runs_no_job_twice(stoppable):
+    home, served = stoppable
+    served.serve(lease_ms=6000)
+    served.produce(request("import time; time.sleep(12)", limits={"wall_ms": 60_000}))
+    wait_for(lambda: len(served.records("started")) == 2, "the job to start")
+    served.serve(lease_ms=6000)
+
+    stop_postgres(home)
+    wait_for(lambda: served.logs().count("could not be renewed") >= 5, "the lease to run out")
+    home.run("pass")
+
+    assert served.documents("results", 1)[0]["status"] == "ok"
+    assert served.scalar("SELECT max(attempt) FROM audit.executions") == 1
+
+
+def test_a_closed_pipe_leaves_no_job_unfinished(box):
+    lines = b"\n".join(encode(request(f"import time; time.sleep({n / 4})")) for n in range(4))
+    run = box.spawn("run", "--requests", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    run.stdout.close()
+    run.stdin.write(lines)
+    run.stdin.close()
+
+    assert run.wait(60) == 2
+    assert box.scalar("SELECT count(*) FROM glovebox.inbox") == 0
+    assert len(box.records("started")) == len(box.records("finished")) > 0
 
 
 def test_a_job_does_not_run_if_its_start_cannot_be_recorded(box):

@@ -70,6 +70,18 @@ def test_unusable_messages_are_dead_lettered_and_block_nothing(box):
     box.call("audit", "verify")
 
 
+def test_a_batch_that_cannot_be_decompressed_blocks_nothing(box):
+    box.serve()
+    room = {"message.max.bytes": 200_000_000, "batch.size": 200_000_000, "linger.ms": 20_000}
+    box.produce(b"x" * 55_000_000, b"y" * 55_000_000, **room, **{"compression.type": "zstd"})
+    box.produce(b"z" * 5_000_000, **room, **{"compression.type": "gzip"})
+    box.produce(request(id="behind"))
+
+    assert [result["id"] for result in box.documents("results", 1)] == ["behind"]
+    letters = box.documents("dead-letters", 3)
+    assert [(letter["offset"], letter["size"]) for letter in letters] == [(0, 0), (1, 0), (2, 5_000_000)]
+
+
 def test_only_an_accepted_request_claims_its_id(box):
     box.serve()
     box.produce(request(id="x", nonsense=1), request("print(1)", id="x"), request("print(2)", id="x"))

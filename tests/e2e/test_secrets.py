@@ -43,6 +43,20 @@ def test_a_token_anywhere_in_a_job_is_nowhere_afterwards(box):
     assert box.scalar("SELECT count(DISTINCT fingerprint) FROM audit.redactions") == 1
 
 
+def test_labels_whose_names_scrub_alike_are_all_recorded(box):
+    box.run("pass", labels={make_token(): "one", make_token(): "two"})
+
+    assert set(box.scalar("SELECT labels FROM audit.executions").values()) == {"one", "two"}
+
+
+def test_a_token_at_the_cut_of_an_oversized_message_is_not_kept(box):
+    token = make_token()
+    line = b'{"id": "x", "agent_id": "a", "code": "'.ljust(1_000_001 - 30) + token.encode() + b'"}'
+
+    assert box.run_all([line])[0]["status"] == "invalid"
+    assert token[:20].encode() not in box.everything_stored()
+
+
 def test_a_token_in_an_unusable_message_is_nowhere_afterwards(box):
     box.serve(log_level="debug")
     token = make_token()

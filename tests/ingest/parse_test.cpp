@@ -63,6 +63,7 @@ TEST(Parse, NamesEachFaultAndStillFindsTheIds) {
       {R"("files":[{"path":"a","content":"","encoding":"hex"}])", "utf8 or base64"},
       {R"("files":[{"path":"a","content":"","ref":"r"}])", "cannot stand beside content"},
       {R"("files":[{"path":"a","ref":""}])", "is not one that"},
+      {R"("files":[{"path":"a://b","content":""}])", "is a URL"},
       {R"("secrets":[1])", "must hold names"},
       {R"("task":[[[[[[[[[]]]]]]]]])", "limit of 8 levels"},
       {R"("task":"\ud83d")", "surrogate"},
@@ -140,6 +141,7 @@ TEST(Normalise, AFenceNamesTheLanguageOnlyWhenTheRequestDoesNot) {
 }
 
 TEST(CanonicalContent, IgnoresSpellingAndNothingElse) {
+  EXPECT_EQ(content(R"("task":null)"), content(R"("task":"","profile":"","language":"")"));
   EXPECT_EQ(content(R"("task":null)"), content(R"("language":"PY","profile":"default","limits":{"memory_mb":512})"));
   EXPECT_EQ(content(R"("files":[{"path":"b","content":"a"},{"path":"a","content":""}])"),
             content(R"("files":[{"path":"./a","content":""},{"path":"b","content":"YQ==","encoding":"base64"}])"));

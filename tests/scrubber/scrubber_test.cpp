@@ -94,6 +94,8 @@ TEST_F(Scrubbing, AFailureWithholdsTheTextAndDoesNotQuoteIt) {
 TEST_F(Scrubbing, AValueIsJudgedBesideItsName) {
   const std::string value = generator_.text("{lower:5}\"{lower:5}");
   EXPECT_EQ(scrubber_.clean_value("db_password", value).text.bytes(), "[REDACTED:password]");
+  EXPECT_EQ(scrubber_.clean_value("password", "a'\"`" + value).text.bytes(), "[REDACTED:password]");
+  EXPECT_EQ(scrubber_.clean_value("trace", "a'\"`" + value).text.bytes(), "a'\"`" + value);
   EXPECT_EQ(scrubber_.clean_value("trace", value).text.bytes(), value);
   EXPECT_EQ(scrubber_.clean_value("note", "is " + token_ + "\n").text.bytes(), "is " + marker_ + "\n");
   EXPECT_EQ(scrubber_.clean_value("password", "").text.bytes(), "");
