@@ -16,7 +16,10 @@ glovebox_folder(
     confine/server.cpp
     confine/system.cpp
     controls.cpp
+    gather_figures.cpp
+    home_caches.cpp
     host.cpp
+    job_plan.cpp
     launcher.cpp
     launcher_main.cpp
     namespace_backend.cpp
@@ -24,9 +27,30 @@ glovebox_folder(
     runner.cpp
     runtime.cpp
     sandbox.cpp
+    stock.cpp
     supervisor.cpp
     syscall_filter.cpp
     verdict.cpp
+    warm/become_template.cpp
+    warm/choice.cpp
+    warm/template.cpp
+    warm/templates.cpp
   USES core
   PRIVATE PkgConfig::seccomp tomlplusplus::tomlplusplus)
 glovebox_embed(glovebox_executor stock_runtimes runtimes.toml)
+glovebox_embed(glovebox_executor python_support python/glovebox_exit.py python/glovebox_figures.py
+               python/glovebox_preloads.py python/glovebox_template.py python/sitecustomize.py)
+
+# What a template loads in order to fork jobs. It runs inside any runtime's root, beside whichever C++ library the
+# preloads bring, so it links to the C library alone and exports one symbol.
+pkg_check_modules(python REQUIRED IMPORTED_TARGET python3)
+add_library(glovebox_native MODULE ../core/fd.cpp confine/confine.cpp confine/plan.cpp confine/protocol.cpp
+                                   confine/server.cpp confine/system.cpp warm/native_module.cpp)
+set_target_properties(glovebox_native PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(glovebox_native PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(glovebox_native PRIVATE -ffunction-sections -fdata-sections -fno-sanitize=all)
+target_link_libraries(glovebox_native PRIVATE fmt::fmt-header-only tl::expected PkgConfig::python)
+target_link_options(glovebox_native PRIVATE -s -static-libstdc++ -static-libgcc -fno-sanitize=all
+                    LINKER:--gc-sections,--exclude-libs,ALL)
+glovebox_embed(glovebox_executor native_module ${CMAKE_CURRENT_BINARY_DIR}/glovebox_native.so)
+add_dependencies(glovebox_executor glovebox_native)

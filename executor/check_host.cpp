@@ -22,12 +22,16 @@ Check check_control(const Host& host, Control control) {
 }
 
 // An empty program is valid in any language that runs from source.
-Check check_runtime(const Host& host, const Runtime& runtime) {
+Check check_runtime(const Host& host, const Runtime& runtime, const Options& options) {
   Check check{.name = fmt::format("runtime {}", runtime.name)};
   DiscardedOutput output;
-  const Outcome outcome = Runner(host, runtime, 0).run({.language = runtime.name}, output);
+  Runner runner(host, runtime, options);
+  const Outcome outcome = runner.run({.language = runtime.name}, output);
   check.passed = outcome.status == Status::kOk;
   check.detail = check.passed ? fmt::format("{} runs in the sandbox", runtime.command.at(0)) : outcome.reason;
+  if (const std::string trouble = runner.template_trouble(); check.passed && !trouble.empty()) {
+    check.detail += fmt::format(", but starts cold: {}", trouble);
+  }
   if (!check.passed) {
     check.remedy = fmt::format("Install {}, or set `command` and `mounts` under [runtimes.{}] in glovebox.toml.",
                                runtime.command.at(0), runtime.name);
@@ -43,7 +47,7 @@ void check_all(const Options& options, Controls wanted, std::vector<Check>& chec
     return;
   }
   for (const Control control : Controls::all().list()) checks.push_back(check_control(host, control));
-  for (const Runtime& runtime : options.runtimes) checks.push_back(check_runtime(host, runtime));
+  for (const Runtime& runtime : options.runtimes) checks.push_back(check_runtime(host, runtime, options));
 }
 
 }  // namespace

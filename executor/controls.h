@@ -23,15 +23,10 @@ enum class Control {
   kCpuTimeLimit,
   kCpuShare,
 };
-
-}  // namespace glovebox::executor
-
-template <>
-inline constexpr auto glovebox::kNames<glovebox::executor::Control> =
-    glovebox::names("namespaces", "read-only-root", "no-privileges", "seccomp", "private-proc", "no-core-dumps",
-                    "memory-limit", "process-limit", "cpu-time-limit", "cpu-share");
-
-namespace glovebox::executor {
+constexpr auto names_of(Control /*tag*/) {
+  return names("namespaces", "read-only-root", "no-privileges", "seccomp", "private-proc", "no-core-dumps",
+               "memory-limit", "process-limit", "cpu-time-limit", "cpu-share");
+}
 
 constexpr bool can_be_waived(Control control) { return control >= Control::kSeccomp; }
 

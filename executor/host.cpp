@@ -43,8 +43,7 @@ void check_core_dumps(Host& host) {
 void rehearse(Host& host) {
   if (host.controls.has(Control::kSeccomp)) host.syscall_filter = compile_syscall_filter();
   const Limits limits{.wall_ms = 60'000};
-  Launcher launcher(host, Runtime{});
-  Sandbox sandbox(launcher, limits);
+  Sandbox sandbox({.launcher = std::make_shared<Launcher>(host, Runtime{}), .limits = limits});
   DiscardedOutput output;
   const Facts facts = supervise(sandbox, sandbox.start({.open_files = limits.open_files}, ""), limits, output);
   const Outcome outcome = judge(facts, limits);

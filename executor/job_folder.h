@@ -15,6 +15,12 @@ inline constexpr std::size_t kMaxFolderDepth = 32;
 // Writes the code and the input files, owned by `owner`. If they cannot be used, gives the outcome that says why.
 std::optional<Outcome> place_inputs(int folder, const Job& job, std::string_view source_file, const Identity& owner);
 
+// Writes into a job's home as many of the files as fit.
+void place_in_home(int disk, std::span<const InputFile> files, const Identity& owner);
+
+// Moves the figures that executor/python/glovebox_figures.py saved into the job's folder, under names that are free.
+void gather_figures(int disk, int folder);
+
 // The files that the job created or changed, in order of path, less the source file and Python's caches. Whatever
 // cannot come back is listed with the reason. Their content adds up to no more than the job's disk.
 std::vector<OutputFile> collect_outputs(int folder, const Job& job, std::string_view source_file,

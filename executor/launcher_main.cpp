@@ -1,7 +1,7 @@
 // The re-executed program. It starts with none of the worker's memory, and becomes two processes:
 //
 //   keeper     stays on the host; maps the launcher's ids, and removes its cgroups when it has ended
-//   launcher   pid 1 of namespaces that hold one runtime's root; forks each sandbox's pid 1, and each job
+//   launcher   pid 1 of namespaces that hold one runtime's root; forks sandboxes' pid 1s, templates and cold jobs
 //
 // The launcher exits when the worker's socket closes, however the worker ended. Every sandbox is inside its pid
 // namespace, so the kernel then kills them all, with no parent-death signal to race for.
@@ -22,23 +22,24 @@
 #include "core/files.h"
 #include "executor/cgroup/delegation.h"
 #include "executor/cgroup/folder.h"
+#include "executor/confine/init.h"
 #include "executor/confine/root.h"
 #include "executor/confine/server.h"
 #include "executor/confine/system.h"
 #include "executor/namespace_backend.h"
+#include "executor/warm/become_template.h"
 
 namespace glovebox::executor {
 namespace {
 
 constexpr int kOrders = STDIN_FILENO;
 
-[[noreturn]] void execute(const ConfinedJob& job) {
-  if (job.plan.command.empty()) ::_exit(0);
-  const std::vector<char*> command = c_strings(job.plan.command);
-  ::execve(command[0], command.data(), c_strings(job.plan.environment).data());
-  const std::string cause = errno_text();
-  report_failure(job.report, Failure(fmt::format("cannot start {}: {}", command[0], cause)));
-  ::_exit(1);
+void start_init_or_template(const Confinement& confinement, const Message<Order>& order) {
+  if (order.body.kind == Order::Kind::kTemplate) {
+    if (must(::fork(), "start a template") == 0) become_template(confinement, order);
+  } else if (fork_into_namespaces(CLONE_NEWPID) == 0) {
+    run_init(confinement.plan, order.body, order.fds[kReportFd].get());
+  }
 }
 
 [[noreturn]] void run_launcher(LauncherPlan plan, Fd keeper) noexcept {
@@ -47,9 +48,9 @@ constexpr int kOrders = STDIN_FILENO;
     keeper.reset();
     Fd proc(must(::open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC), "open /proc"));
     enter_runtime_root(plan);
-    Server server({std::move(plan), std::move(proc)}, kOrders);
+    Server server({std::move(plan), std::move(proc)}, kOrders, start_init_or_template);
     send_message(kOrders, Report{.kind = Report::Kind::kReady});
-    if (const auto job = server.serve()) execute(*job);
+    if (const auto report = server.serve()) execute(await_job(*report), *report);
   } catch (const std::exception& failure) {
     report_failure(kOrders, failure);
   }

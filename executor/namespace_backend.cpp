@@ -12,7 +12,7 @@ class NamespaceBackend final : public Backend {
   NamespaceBackend(Host host, Options options) : host_(std::move(host)) {
     for (Runtime& runtime : options.runtimes) {
       const std::string language = runtime.name;
-      runners_.try_emplace(language, host_, std::move(runtime), options.max_output_files);
+      runners_.try_emplace(language, host_, std::move(runtime), options);
     }
   }
 

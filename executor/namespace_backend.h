@@ -20,6 +20,8 @@ struct Options {
   std::vector<std::string> waived_controls;  // a waived control is off, whether or not the host could give it
   uid_t job_uid = 65534;                     // the host user and group of a root worker's jobs; never 0
   std::size_t max_output_files = 256;        // past this, one last entry says how many more there were
+  bool warm_starts = true;                   // if false, every job starts its interpreter afresh
+  std::size_t spare_sandboxes = 3;           // kept ready for each kind of job that has come more than once
 };
 
 // Throws Failure, with the cause and the remedy, if the host cannot give a control that is not waived, or if a waiver

@@ -103,4 +103,14 @@ std::optional<Outcome> place_inputs(int folder, const Job& job, std::string_view
   return std::nullopt;
 }
 
+void place_in_home(int disk, std::span<const InputFile> files, const Identity& owner) {
+  const Fd home(::openat(disk, kJobHomeOnDisk, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!home) throw_errno("cannot open the job's home");
+  const Limits unnamed;  // no refusal is passed on
+  const Placer placer(home.get(), unnamed, owner);
+  for (const InputFile& file : files) {
+    if (placer.place(file.path, file.content)) return;
+  }
+}
+
 }  // namespace glovebox::executor

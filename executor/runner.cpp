@@ -1,69 +1,63 @@
 #include "executor/runner.h"
 
-#include <algorithm>
-#include <thread>
-
+#include "executor/discarded_output.h"
 #include "executor/job_folder.h"
+#include "executor/job_plan.h"
 #include "executor/supervisor.h"
 
 namespace glovebox::executor {
-namespace {
 
-// To the kernel, a size of zero means no limit.
-void check_limits(const Limits& limits) {
-  for (std::size_t i = 0; i < kNames<Limit>.size(); ++i) {
-    const std::int64_t value = limits.*field_of(static_cast<Limit>(i));
-    if (value <= 0 || value > kLargestLimit) throw Failure(fmt::format("{} is out of range", kNames<Limit>[i]));
-  }
-}
-
-// Numerical libraries otherwise start a thread for each of the host's cores, and meet the limit on processes.
-std::int64_t useful_threads(const Limits& limits) {
-  static const std::int64_t kCores = std::max(std::thread::hardware_concurrency(), 1U);
-  return std::min((limits.cpu_percent + 99) / 100, kCores);
-}
-
-JobPlan plan_job(const Runtime& runtime, const Job& job) {
-  // `emplace` and `insert` keep what is there, so the job's own come first.
-  std::map<std::string, std::string> variables = job.environment;
-  variables.insert(runtime.environment.begin(), runtime.environment.end());
-  for (const std::string& name : runtime.thread_variables) {
-    variables.emplace(name, std::to_string(useful_threads(job.limits)));
-  }
-
-  JobPlan plan{.command = runtime.command, .open_files = job.limits.open_files};
-  plan.command.push_back(runtime.source_file);
-  for (const auto& [name, value] : variables) {
-    const std::string& entry = plan.environment.emplace_back(fmt::format("{}={}", name, value));
-    if (name.empty() || entry.find('=') != name.size() || entry.find('\0') != std::string::npos) {
-      throw Failure(fmt::format("\"{}\" cannot be passed as an environment variable", name));
-    }
-  }
-  return plan;
-}
-
-}  // namespace
+Runner::Runner(const Host& host, Runtime runtime, const Options& options)
+    : host_(host),
+      runtime_(std::move(runtime)),
+      max_output_files_(options.max_output_files),
+      warm_starts_(options.warm_starts),
+      templates_(runtime_),
+      caches_(runtime_, [this](const Cache& cache) { return build_cache(cache); }),
+      stock_(options.spare_sandboxes) {}
 
 Outcome Runner::run(const Job& job, OutputSink& output) {
   try {
-    return run_in_new_sandbox(job, output);
+    check_limits(job.limits);
+    const Recipe recipe = recipe_for(job);
+    return run_in_new_sandbox(recipe, job, caches_.files_for(job.code, recipe.warm.get()), output);
   } catch (const Failure& failure) {
     return {.status = Status::kError,
             .reason = fmt::format("The {} sandbox failed: {}.", runtime_.name, failure.what())};
   }
 }
 
-Outcome Runner::run_in_new_sandbox(const Job& job, OutputSink& output) {
-  check_limits(job.limits);
+Outcome Runner::run_in_new_sandbox(const Recipe& recipe, const Job& job, std::span<const InputFile> home,
+                                   OutputSink& output) {
   const JobPlan plan = plan_job(runtime_, job);
-  const std::shared_ptr<Launcher> launcher = live_launcher();
+  std::unique_ptr<Sandbox> sandbox = stock_.take(recipe);
+  if (auto refusal = place_inputs(sandbox->folder(), job, runtime_.source_file, host_.job_identity)) return *refusal;
+  if (!home.empty()) place_in_home(sandbox->disk(), home, host_.job_identity);
 
-  Sandbox sandbox(*launcher, job.limits);
-  if (auto refusal = place_inputs(sandbox.folder(), job, runtime_.source_file, host_.job_identity)) return *refusal;
-  const StartedJob started = sandbox.start(plan, job.stdin_text);
-  Outcome outcome = judge(supervise(sandbox, started, job.limits, output), job.limits);
-  outcome.files = collect_outputs(sandbox.folder(), job, runtime_.source_file, max_output_files_);
+  const StartedJob& started = sandbox->start(plan, job.stdin_text);
+  Outcome outcome = judge(supervise(*sandbox, started, job.limits, output), job.limits);
+  gather_figures(sandbox->disk(), sandbox->folder());
+  outcome.files = collect_outputs(sandbox->folder(), job, runtime_.source_file, max_output_files_);
+  stock_.discard(std::move(sandbox));
   return outcome;
+}
+
+Recipe Runner::recipe_for(const Job& job) {
+  Recipe recipe{.launcher = live_launcher(), .limits = job.limits};
+  if (warm_starts_) recipe.warm = templates_.best_for(job, recipe.launcher);
+  return recipe;
+}
+
+std::vector<InputFile> Runner::build_cache(const Cache& cache) {
+  const Job job{.language = runtime_.name, .code = cache.code, .limits = {.wall_ms = 60'000, .cpu_ms = 60'000}};
+  DiscardedOutput output;
+  Outcome outcome = run_in_new_sandbox({.launcher = live_launcher(), .limits = job.limits}, job, {}, output);
+  std::vector<InputFile> files;
+  if (outcome.status != Status::kOk) return files;
+  for (OutputFile& file : outcome.files) {
+    if (file.withheld.empty()) files.push_back({.path = std::move(file.path), .content = std::move(file.content)});
+  }
+  return files;
 }
 
 std::shared_ptr<Launcher> Runner::live_launcher() {

@@ -76,12 +76,40 @@ std::vector<std::string> read_mounts(const Setting& setting) {
     setting.require(path.starts_with('/'), fmt::format("\"{}\" is not an absolute path", path));
     path = fs::path(path).lexically_normal();
     if (path.size() > 1 && path.ends_with('/')) path.pop_back();
-    for (const char* own : {kJobFolder, kJobHome, "/tmp", "/dev", "/proc", "/sys", "/etc/passwd"}) {
+    for (const char* own : {kJobFolder, kJobHome, kSupportFolder, "/tmp", "/dev", "/proc", "/sys", "/etc/passwd"}) {
       setting.require(!is_within(path, own) && !is_within(own, path),
                       fmt::format("\"{}\" overlaps {}, which a sandbox never takes from the host", path, own));
     }
   }
   return paths;
+}
+
+// The table replaces the stock one, so that an empty one turns warm starts off.
+std::map<std::string, std::vector<std::string>> read_preloads(const Setting& table) {
+  std::map<std::string, std::vector<std::string>> preloads;
+  for (const auto& [name, setting] : table.members()) {
+    for (const std::string& module : preloads[name] = setting.texts()) {
+      setting.require(is_made_of(module, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"),
+                      fmt::format("\"{}\" is not the name of a module", module));
+    }
+  }
+  return preloads;
+}
+
+std::map<std::string, Cache> read_caches(const Setting& table) {
+  std::map<std::string, Cache> caches;
+  for (const auto& [name, entry] : table.members()) {
+    Cache& cache = caches[name];
+    for (const auto& [key, setting] : entry.members()) {
+      if (key == "when") {
+        cache.when = setting.texts();
+      } else {
+        setting.require(key == "code", "is not one of when and code");
+        cache.code = setting.text();
+      }
+    }
+  }
+  return caches;
 }
 
 void overlay(Runtime& runtime, const Setting& table) {
@@ -102,9 +130,16 @@ void overlay(Runtime& runtime, const Setting& table) {
     } else if (key == "thread_variables") {
       runtime.thread_variables = setting.texts();
       for (const std::string& name : runtime.thread_variables) require_variable_name(setting, name);
+    } else if (key == "preloads") {
+      runtime.preloads = read_preloads(setting);
+    } else if (key == "startup_variables") {
+      runtime.startup_variables = setting.texts();
+    } else if (key == "caches") {
+      runtime.caches = read_caches(setting);
     } else {
       setting.require(key == "environment",
-                      "is not one of command, source_file, mounts, system_mounts, environment and thread_variables");
+                      "is not one of command, source_file, mounts, system_mounts, environment, thread_variables, "
+                      "preloads, startup_variables and caches");
       for (const auto& [name, value] : setting.members()) {
         require_variable_name(value, name);
         runtime.environment[name] = value.text();

@@ -10,6 +10,12 @@
 
 namespace glovebox::executor {
 
+// Files that a library would otherwise build in the home folder of every job.
+struct Cache {
+  std::vector<std::string> when;  // a job gets them if its code holds any of these
+  std::string code;               // a job, run once, that leaves them in its own folder
+};
+
 struct Runtime {
   std::string name;                  // a request's `language`
   std::vector<std::string> command;  // an absolute path and its arguments; the source file's name is added last
@@ -21,6 +27,12 @@ struct Runtime {
 
   std::map<std::string, std::string> environment;
   std::vector<std::string> thread_variables;  // each is set to the number of cores in the job's CPU share
+
+  // For CPython alone: named sets of modules, each imported ahead by a template. With none, every job starts cold.
+  std::map<std::string, std::vector<std::string>> preloads;
+  std::vector<std::string> startup_variables;  // prefixes of those that the interpreter or a preload reads only once
+
+  std::map<std::string, Cache> caches;  // by the package that builds each
 };
 
 // The stock runtimes, overlaid with the `[runtimes.NAME]` tables of the glovebox.toml at `config`, in order of name.

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <tuple>
+
 #include "executor/confine/system.h"
 
 namespace glovebox::executor {
@@ -33,31 +35,52 @@ struct OutputPipe {
 
 }  // namespace
 
-// The cgroups are made while the launcher builds the rest.
-Sandbox::Sandbox(Launcher& launcher, const Limits& limits)
-    : launcher_(launcher), lifeline_(order_sandbox(launcher, limits)), cgroup_(launcher.make_job_cgroup(limits)) {
-  std::vector<Fd> fds = await_ready(lifeline_.get());
-  if (fds.size() != kReadyFdCount) throw Failure("the worker has too many open files");
-  init_ = std::move(fds[kReadyInitFd]);
-  folder_ = std::move(fds[kReadyFolderFd]);
+bool Recipe::matches(const Recipe& other) const {
+  const auto built_in = [](const Limits& each) {
+    return std::tie(each.memory_mb, each.processes, each.disk_mb, each.cpu_percent, each.inodes);
+  };
+  return launcher == other.launcher && warm == other.warm && built_in(limits) == built_in(other.limits);
 }
 
-StartedJob Sandbox::start(const JobPlan& plan, std::string_view stdin_text) {
+// The cgroups are made while the launcher builds the rest.
+Sandbox::Sandbox(Recipe recipe)
+    : recipe_(std::move(recipe)),
+      lifeline_(order_sandbox(*recipe_.launcher, recipe_.limits)),
+      cgroup_(recipe_.launcher->make_job_cgroup(recipe_.limits)) {
+  std::vector<Fd> fds = await_ready(lifeline_.get()).fds;
+  if (fds.size() != kReadyFdCount) throw Failure("the worker has too many open files");
+  init_ = std::move(fds[kReadyInitFd]);
+  disk_ = std::move(fds[kReadyDiskFd]);
+  folder_.reset(must(::openat(disk(), kJobFolderOnDisk, O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open the job's folder"));
+  order_process();
+}
+
+void Sandbox::order_process() {
   auto [report, far_report] = make_channel();
-  const Fd plan_file = write_plan(plan);
-  // A file, so that nobody has to feed it and it cannot deadlock against output.
-  const Fd input = sealed_file("stdin", stdin_text);
-  OutputPipe out(launcher_.job_identity());
-  OutputPipe err(launcher_.job_identity());
+  OutputPipe out(recipe_.launcher->job_identity());
+  OutputPipe err(recipe_.launcher->job_identity());
   const std::vector<Fd> tasks_files = cgroup_.open_tasks_files();
   const std::optional<int> unified = cgroup_.unified_folder();
 
-  std::vector<int> fds = {far_report.get(), init_.get(),         plan_file.get(),
-                          input.get(),      out.write_end.get(), err.write_end.get()};
+  std::vector<int> fds = {far_report.get(), init_.get(), out.write_end.get(), err.write_end.get()};
   for (const Fd& tasks : tasks_files) fds.push_back(tasks.get());
   if (unified) fds.push_back(*unified);
-  launcher_.send({.kind = Order::Kind::kStart, .unified_cgroup = unified ? 1 : 0}, fds);
-  return {std::move(report), std::move(out.read_end), std::move(err.read_end)};
+  const Order order{.kind = Order::Kind::kStart, .unified_cgroup = unified ? 1 : 0};
+  recipe_.warm ? recipe_.warm->send(order, fds) : recipe_.launcher->send(order, fds);
+  job_ = {std::move(report), std::move(out.read_end), std::move(err.read_end)};
+}
+
+bool Sandbox::waiting() const { return !wait_readable(job_.report.get(), {}); }
+
+const StartedJob& Sandbox::start(const JobPlan& plan, std::string_view stdin_text) {
+  const Fd plan_file = write_plan(plan);
+  // A file, so that nobody has to feed it and it cannot deadlock against output.
+  const Fd input = sealed_file("stdin", stdin_text);
+  const bool sent =
+      send_message(job_.report.get(), {.kind = Order::Kind::kRun}, std::array{plan_file.get(), input.get()});
+  // If the process has gone, its report says why.
+  if (!sent && errno != EPIPE && errno != ECONNRESET) throw_errno("cannot pass the job to its sandbox");
+  return job_;
 }
 
 // A pid 1 does not finish dying until every other process in its namespace is gone.

@@ -1,8 +1,21 @@
 #pragma once
 
+#include <memory>
+
 #include "executor/launcher.h"
+#include "executor/warm/template.h"
 
 namespace glovebox::executor {
+
+// All that a sandbox is made from. Nothing in it is a job's data.
+struct Recipe {
+  std::shared_ptr<Launcher> launcher;
+  std::shared_ptr<Template> warm;  // what the job's process is forked from; if null, the launcher
+  Limits limits;
+
+  // True if a sandbox made from one would do for the other.
+  [[nodiscard]] bool matches(const Recipe& other) const;
+};
 
 // The worker's ends of a started job.
 struct StartedJob {
@@ -11,30 +24,38 @@ struct StartedJob {
   Fd err;
 };
 
-// Owns one sandbox: its namespaces, disk and cgroups. It is made from limits alone, knowing nothing of its job, and
-// is used once. Destroying it ends everything inside. Throws Failure.
+// Owns one sandbox: its namespaces, disk and cgroups, and a confined process that waits there for a job. It is used
+// once. Destroying it ends everything inside. Throws Failure.
 class Sandbox {
  public:
-  Sandbox(Launcher& launcher, const Limits& limits);
+  explicit Sandbox(Recipe recipe);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox() { end(); }
 
-  StartedJob start(const JobPlan& plan, std::string_view stdin_text);
+  // False if the waiting process has failed or died.
+  [[nodiscard]] bool waiting() const;
+
+  const StartedJob& start(const JobPlan& plan, std::string_view stdin_text);
 
   // Kills every process inside and waits. False if the kernel has not finished with them after a long time.
   bool end() noexcept;
 
-  // The job's folder, which stays readable after the end.
+  // The root of every writable folder, and the job's own. Both stay usable after the end.
+  [[nodiscard]] int disk() const { return disk_.get(); }
   [[nodiscard]] int folder() const { return folder_.get(); }
   [[nodiscard]] const JobCgroup& cgroup() const { return cgroup_; }
 
  private:
-  Launcher& launcher_;
+  void order_process();
+
+  Recipe recipe_;
   Fd lifeline_;
   JobCgroup cgroup_;
   Fd init_;
+  Fd disk_;
   Fd folder_;
+  StartedJob job_;
 };
 
 }  // namespace glovebox::executor

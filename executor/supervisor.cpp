@@ -29,7 +29,9 @@ class Supervisor {
   Facts run() {
     watch();
     facts_.usage.wall_ms = elapsed_ms();
-    if (!sandbox_.end()) throw Failure("the job's processes did not die when killed");
+    // Most jobs leave no process behind, and then nothing has to wait for the namespaces to be taken down.
+    const bool over = watched_[kReport].revents != 0 && sandbox_.cgroup().known_to_be_empty();
+    if (!over && !sandbox_.end()) throw Failure("the job's processes did not die when killed");
     // With every writer dead, what is left is at most what the pipes hold.
     while (relay(kOut) || relay(kErr)) continue;
     read_counters();
@@ -103,7 +105,7 @@ class Supervisor {
     const int socket = watched_[kReport].fd;
     try {
       const auto report = wait_readable(socket, std::chrono::seconds(60)) ? receive_report(socket) : std::nullopt;
-      if (!report) throw Failure("the launcher stopped while the job was running");
+      if (!report) throw Failure("the launcher or template stopped while the job was running");
       return report->body.exit;
     } catch (const ControlFailure&) {
       // A limit that strikes before the job begins makes its set-up fail, and is the true cause.

@@ -131,6 +131,11 @@ bool JobCgroup::refused_a_process() const {
   return cgroup != nullptr && read_number(*cgroup, "pids.events", "max") > 0;
 }
 
+bool JobCgroup::known_to_be_empty() const {
+  const Cgroup* cgroup = giver_of(Control::kProcessLimit);
+  return cgroup != nullptr && read_number(*cgroup, "pids.current") == 0;
+}
+
 void JobCgroup::lift_cpu_share() const noexcept {
   const Cgroup* cgroup = giver_of(Control::kCpuShare);
   if (cgroup == nullptr) return;

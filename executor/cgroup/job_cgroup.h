@@ -22,6 +22,7 @@ class JobCgroup {
   [[nodiscard]] std::optional<std::int64_t> peak_memory_kb() const;
   [[nodiscard]] bool killed_for_memory() const;
   [[nodiscard]] bool refused_a_process() const;
+  [[nodiscard]] bool known_to_be_empty() const;
 
   // Dying takes CPU time too, so a killed job with a small share would linger.
   void lift_cpu_share() const noexcept;

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "executor/confine/protocol.h"
@@ -55,8 +54,7 @@ void lower_limit(int resource, rlim_t value) {
   must(::setrlimit(resource, &limit), "set a resource limit");
 }
 
-void set_resource_limits(const JobPlan& job) {
-  lower_limit(RLIMIT_NOFILE, static_cast<rlim_t>(job.open_files));
+void set_resource_limits() {
   // A dump piped to a program ignores every limit but 1, which is also too small for a file.
   lower_limit(RLIMIT_CORE, 1);
   // A real-time task is outside the CPU share.
@@ -64,17 +62,12 @@ void set_resource_limits(const JobPlan& job) {
   lower_limit(RLIMIT_NICE, 0);
 }
 
+// Until the job brings its own, stdin only keeps its number taken.
 void take_standard_streams(std::span<const Fd> fds) {
-  must(::dup2(fds[kStdinFd].get(), STDIN_FILENO), "connect stdin");
+  must(::dup2(fds[kStdoutFd].get(), STDIN_FILENO), "replace stdin");
   must(::dup2(fds[kStdoutFd].get(), STDOUT_FILENO), "connect stdout");
   must(::dup2(fds[kStderrFd].get(), STDERR_FILENO), "connect stderr");
   close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds[kReportFd].get()});
-}
-
-void unblock_signals() {
-  sigset_t none;
-  ::sigemptyset(&none);
-  must(::sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals");
 }
 
 void filter_system_calls(std::string_view compiled) {
@@ -86,20 +79,42 @@ void filter_system_calls(std::string_view compiled) {
 
 }  // namespace
 
-JobPlan confine(const Confinement& confinement, std::span<const Fd> fds) {
+void confine(const Confinement& confinement, std::span<const Fd> fds) {
   const LauncherPlan& plan = confinement.plan;
-  JobPlan job = read_job_plan(fds[kPlanFd].get());
   join_cgroups(fds.subspan(kFirstCgroupFd));
   join_sandbox(fds[kInitFd].get());
   set_own(confinement.proc.get(), "self/oom_score_adj", "1000");  // a host short of memory kills jobs first
   take_identity(plan.job_identity);
   enter_own_user_namespace(confinement.proc.get(), plan.job_identity);
   take_standard_streams(fds);
-  set_resource_limits(job);
+  set_resource_limits();
   unblock_signals();
   drop_privileges();
   if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan.syscall_filter);
-  return job;
+}
+
+JobPlan await_job(int report) noexcept {
+  try {
+    const auto order = receive_order(report);
+    if (!order) ::_exit(1);
+    if (order->fds.size() != kRunFdCount) throw Failure("the job's descriptors did not arrive");
+    JobPlan job = read_job_plan(order->fds[kPlanFd].get());
+    must(::dup2(order->fds[kStdinFd].get(), STDIN_FILENO), "connect stdin");
+    lower_limit(RLIMIT_NOFILE, static_cast<rlim_t>(job.open_files));
+    return job;
+  } catch (const std::exception& failure) {
+    report_failure(report, failure);
+    ::_exit(1);
+  }
+}
+
+void execute(const JobPlan& job, int report) noexcept {
+  if (job.command.empty()) ::_exit(0);
+  const std::vector<char*> command = c_strings(job.command);
+  ::execve(command[0], command.data(), c_strings(job.environment).data());
+  const std::string cause = errno_text();
+  report_failure(report, Failure(fmt::format("cannot start {}: {}", command[0], cause)));
+  ::_exit(1);
 }
 
 }  // namespace glovebox::executor

@@ -13,9 +13,15 @@ struct Confinement {
   Fd proc;  // a writable proc in which `self` resolves; the sandbox's own is read-only, or waived
 };
 
-// Confines the caller, a fresh single-threaded fork inside a sandbox's pid namespace, and returns what it is to run.
+// Confines the caller, a fresh single-threaded fork inside a sandbox's pid namespace, which has no job yet.
 // `fds` are the StartFd descriptors, less any cgroup v2 folder. Afterwards only the standard streams and the report
 // socket are open, whatever any owner believes, so the caller must not return to code that would close others.
-JobPlan confine(const Confinement& confinement, std::span<const Fd> fds);
+void confine(const Confinement& confinement, std::span<const Fd> fds);
+
+// In a confined process, waits for the job and takes its stdin. Exits if the worker gives the sandbox up.
+JobPlan await_job(int report) noexcept;
+
+// Replaces the process with the job's command, or reports why it cannot.
+[[noreturn]] void execute(const JobPlan& job, int report) noexcept;
 
 }  // namespace glovebox::executor

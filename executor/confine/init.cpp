@@ -24,9 +24,9 @@ struct WritableFolder {
 
 // The job's folder is last, because it covers the place where the tmpfs itself is mounted.
 constexpr std::array<WritableFolder, 4> kWritableFolders = {
-    {{"tmp", "/tmp"}, {"shm", "/dev/shm"}, {"home", kJobHome}, {"job", kJobFolder}}};
+    {{"tmp", "/tmp"}, {"shm", "/dev/shm"}, {kJobHomeOnDisk, kJobHome}, {kJobFolderOnDisk, kJobFolder}}};
 
-// One tmpfs holds every writable folder, so that the limits are on their sum.
+// One tmpfs holds every writable folder, so that the limits are on their sum. Its root becomes the working folder.
 void mount_writable_folders(const Identity& owner, const Order& order) {
   const std::int64_t inodes = order.inodes + std::ssize(kWritableFolders) + 1;
   const std::string options = fmt::format("size={},nr_inodes={},mode=755", order.disk_bytes, inodes);
@@ -62,21 +62,24 @@ void forget_host_names() {
 
 void report_ready(int channel) {
   const Fd self = open_pidfd(::getpid());
-  const Fd folder(must(::open(kJobFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open the job's folder"));
-  send_message(channel, Report{.kind = Report::Kind::kReady}, std::array{self.get(), folder.get()});
+  const Fd disk(must(::open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open the job's disk"));
+  send_message(channel, Report{.kind = Report::Kind::kReady}, std::array{self.get(), disk.get()});
 }
 
 }  // namespace
 
+void enter_new_sandbox(const LauncherPlan& plan, const Order& order) {
+  must(::unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS), "create namespaces");
+  mount_writable_folders(plan.job_identity, order);
+  if (plan.controls.has(Control::kPrivateProc)) mount_private_proc();
+  bring_up_loopback();
+  forget_host_names();
+}
+
 void run_init(const LauncherPlan& plan, const Order& order, int channel) noexcept {
   try {
     close_all_except({channel});
-    // Here and not in the launcher's fork, so that sandboxes are built in parallel.
-    must(::unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS), "create namespaces");
-    mount_writable_folders(plan.job_identity, order);
-    if (plan.controls.has(Control::kPrivateProc)) mount_private_proc();
-    bring_up_loopback();
-    forget_host_names();
+    enter_new_sandbox(plan, order);  // here and not in the launcher's fork, so that sandboxes are built in parallel
     drop_privileges();
     ::signal(SIGCHLD, SIG_IGN);  // the kernel then reaps the job's orphans
     report_ready(channel);

@@ -108,6 +108,14 @@ JobPlan read_job_plan(int file) {
   return plan;
 }
 
+Fd write_plan(const TemplatePlan& plan) { return Writer::write(plan.command, plan.environment, plan.source); }
+
+TemplatePlan read_template_plan(int file) {
+  TemplatePlan plan;
+  Reader::read(file, plan.command, plan.environment, plan.source);
+  return plan;
+}
+
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);

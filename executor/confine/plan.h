@@ -17,7 +17,12 @@ namespace glovebox::executor {
 inline constexpr uid_t kJobId = 1000;  // user and group
 inline constexpr const char* kJobFolder = "/sandbox";
 inline constexpr const char* kJobHome = "/home/sandbox";
+inline constexpr const char* kSupportFolder = "/.glovebox";  // read-only; holds the files of executor/python
 inline constexpr std::string_view kHostName = "sandbox";
+
+// Two of the folders on a sandbox's disk, which it sees as kJobFolder and kJobHome.
+inline constexpr const char* kJobFolderOnDisk = "job";
+inline constexpr const char* kJobHomeOnDisk = "home";
 
 // A user and group of the host.
 struct Identity {
@@ -40,11 +45,19 @@ struct JobPlan {
   std::int64_t open_files = 0;
 };
 
+struct TemplatePlan {
+  std::vector<std::string> command;      // as a job's, so that it ends with the name of the source file
+  std::vector<std::string> environment;  // NAME=value
+  std::string source;                    // what that file holds
+};
+
 // A file that anyone who holds it can read from the start, and nobody can change.
 Fd sealed_file(const char* name, std::string_view content);
 
 Fd write_plan(const LauncherPlan& plan);
 Fd write_plan(const JobPlan& plan);
+Fd write_plan(const TemplatePlan& plan);
+TemplatePlan read_template_plan(int file);
 LauncherPlan read_launcher_plan(int file);
 JobPlan read_job_plan(int file);
 

@@ -41,7 +41,11 @@ std::optional<Message<Body>> receive_body(int socket) {
   iovec data{&received.body, sizeof received.body};
   Ancillary ancillary;
   msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = &ancillary, .msg_controllen = sizeof ancillary};
-  if (TEMP_FAILURE_RETRY(::recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof received.body) return std::nullopt;
+  const auto receive = [&] { return TEMP_FAILURE_RETRY(::recvmsg(socket, &message, MSG_CMSG_CLOEXEC)); };
+  ssize_t size = receive();
+  // A peer that closed with a message unread is reported once, ahead of what it had sent.
+  if (size < 0 && errno == ECONNRESET) size = receive();
+  if (size != sizeof received.body) return std::nullopt;
 
   if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
     std::vector<int> fds((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
@@ -86,11 +90,11 @@ std::optional<Message<Report>> receive_report(int socket) {
   return report;
 }
 
-std::vector<Fd> await_ready(int socket) {
+Message<Report> await_ready(int socket) {
   if (!wait_readable(socket, kPatience)) throw Failure("the launcher does not answer");
   auto report = receive_report(socket);
   if (!report || report->body.kind != Report::Kind::kReady) throw Failure("the launcher stopped");
-  return std::move(report->fds);
+  return std::move(*report);
 }
 
 }  // namespace glovebox::executor

@@ -1,7 +1,7 @@
 // What the worker and the launcher say to each other. Both are the same build, so messages are plain structs.
 //
-// The launcher is forked for every job, so it must never hold a job's data. An order therefore carries only numbers
-// and descriptors, and whatever belongs to the job travels in a file that is first read after the fork.
+// A launcher or template is forked for every job, so it must never hold a job's data. An order therefore carries only
+// numbers and descriptors, and whatever belongs to the job travels in a file that is first read after the fork.
 #pragma once
 
 #include <array>
@@ -21,9 +21,11 @@ namespace glovebox::executor {
 // From the worker.
 struct Order {
   enum class Kind : std::int64_t {
-    kSetUp,    // first, and once; carries the LauncherPlan's file
-    kPrepare,  // make an empty sandbox; carries the socket for its report, whose closing ends the sandbox
-    kStart,    // start a job in one; carries the StartFd descriptors
+    kSetUp,     // first, and once; carries the LauncherPlan's file
+    kPrepare,   // make an empty sandbox; carries the socket for its report, whose closing ends the sandbox
+    kTemplate,  // start a template; carries the TemplateFd descriptors
+    kStart,     // start a confined process in a sandbox; carries the StartFd descriptors
+    kRun,       // to that process, on its report socket; carries the RunFd descriptors
   };
   Kind kind = Kind::kSetUp;
   std::int64_t disk_bytes = 0;      // kPrepare
@@ -33,10 +35,16 @@ struct Order {
 static_assert(std::has_unique_object_representations_v<Order>, "padding would carry bytes of the worker's memory");
 
 // The descriptors of a kStart order. From kFirstCgroup on come the `tasks` files of cgroup v1.
-enum StartFd : std::size_t { kReportFd, kInitFd, kPlanFd, kStdinFd, kStdoutFd, kStderrFd, kFirstCgroupFd };
+enum StartFd : std::size_t { kReportFd, kInitFd, kStdoutFd, kStderrFd, kFirstCgroupFd };
+
+// The descriptors of a kRun order.
+enum RunFd : std::size_t { kPlanFd, kStdinFd, kRunFdCount };
+
+// The descriptors of a kTemplate order: the socket for the template's own orders, its plan, and its native module.
+enum TemplateFd : std::size_t { kTemplateOrdersFd, kTemplatePlanFd, kTemplateModuleFd };
 
 // The descriptors with which a sandbox reports that it is ready.
-enum ReadyFd : std::size_t { kReadyInitFd, kReadyFolderFd, kReadyFdCount };
+enum ReadyFd : std::size_t { kReadyInitFd, kReadyDiskFd, kReadyFdCount };
 
 // How the job's first process ended, and what it and the children that it waited for used.
 struct Exit {
@@ -51,7 +59,7 @@ struct Report {
   Kind kind = Kind::kReady;
   Control control = Control::kNamespaces;  // kFailed
   std::array<char, 512> cause{};           // kFailed; ends with NUL
-  Exit exit;                               // kExited
+  Exit exit;                               // kExited; in a template's kReady, what it has used itself
 };
 
 template <typename Body>
@@ -72,7 +80,7 @@ void report_failure(int socket, const std::exception& failure) noexcept;
 std::optional<Message<Order>> receive_order(int socket);
 std::optional<Message<Report>> receive_report(int socket);
 
-// Waits for a kReady report and returns its descriptors. Throws if anything else comes, or nothing.
-std::vector<Fd> await_ready(int socket);
+// Waits for a kReady report and returns it. Throws if anything else comes, or nothing.
+Message<Report> await_ready(int socket);
 
 }  // namespace glovebox::executor

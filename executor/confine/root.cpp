@@ -9,7 +9,12 @@
 #include <filesystem>
 #include <map>
 
+#include "core/embedded.h"
 #include "executor/confine/system.h"
+
+namespace glovebox::embedded {
+std::span<const EmbeddedFile> python_support();
+}
 
 namespace glovebox::executor {
 namespace {
@@ -67,7 +72,7 @@ void write_new_file(const fs::path& path, std::string_view content) {
 }
 
 void lay_out_skeleton() {
-  for (const fs::path folder : {"/etc", "/proc", "/tmp", "/dev/shm", kJobFolder, kJobHome}) {
+  for (const fs::path folder : {"/etc", "/proc", "/tmp", "/dev/shm", kJobFolder, kJobHome, kSupportFolder}) {
     fs::create_directories(folder.relative_path());
   }
   write_new_file("etc/passwd", fmt::format("sandbox:x:{0}:{0}::{1}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n",
@@ -75,6 +80,9 @@ void lay_out_skeleton() {
   write_new_file("etc/group", fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", kJobId));
   write_new_file("etc/hosts", fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", kHostName));
   write_new_file("etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
+  for (const EmbeddedFile& file : embedded::python_support()) {
+    write_new_file(fs::path(kSupportFolder).relative_path() / file.name, file.content);
+  }
 }
 
 void attach(const fs::path& path, const Piece& piece) {

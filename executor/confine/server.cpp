@@ -9,7 +9,6 @@
 
 #include <csignal>
 
-#include "executor/confine/init.h"
 #include "executor/confine/system.h"
 
 namespace glovebox::executor {
@@ -30,13 +29,14 @@ void bear_children_beside(int pidfd) { must(::setns(pidfd, CLONE_NEWPID), "choos
 
 }  // namespace
 
-Server::Server(Confinement confinement, int orders)
+Server::Server(Confinement confinement, int orders, OtherOrders other_orders)
     : confinement_(std::move(confinement)),
       orders_(orders),
+      other_orders_(std::move(other_orders)),
       self_(open_pidfd(::getpid())),
       child_signals_(watch_children()) {}
 
-std::optional<ConfinedJob> Server::serve() {
+std::optional<int> Server::serve() {
   std::array<pollfd, 2> watched = {{{.fd = orders_, .events = POLLIN}, {.fd = child_signals_.get(), .events = POLLIN}}};
   while (true) {
     must(TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)), "wait for orders");
@@ -44,28 +44,24 @@ std::optional<ConfinedJob> Server::serve() {
     if (watched[0].revents == 0) continue;
     auto order = receive_order(orders_);
     if (!order) return std::nullopt;
-    if (auto job = obey(*order)) return job;
+    if (const auto report = obey(*order)) return report;
   }
 }
 
-std::optional<ConfinedJob> Server::obey(Message<Order>& order) {
+std::optional<int> Server::obey(Message<Order>& order) {
   // The descriptors did not fit. The worker sees its report socket close.
   if (order.fds.empty()) return std::nullopt;
   try {
     if (order.body.kind == Order::Kind::kStart) return start(order);
-    prepare(order);
+    bear_children_beside(self_.get());
+    other_orders_(confinement_, order);
   } catch (const std::exception& failure) {
     report_failure(order.fds[kReportFd].get(), failure);
   }
   return std::nullopt;
 }
 
-void Server::prepare(const Message<Order>& order) const {
-  bear_children_beside(self_.get());
-  if (fork_into_namespaces(CLONE_NEWPID) == 0) run_init(confinement_.plan, order.body, order.fds[kReportFd].get());
-}
-
-std::optional<ConfinedJob> Server::start(Message<Order>& order) {
+std::optional<int> Server::start(Message<Order>& order) {
   std::vector<Fd>& fds = order.fds;
   const bool unified = order.body.unified_cgroup != 0;
   bear_children_beside(fds[kInitFd].get());
@@ -78,9 +74,9 @@ std::optional<ConfinedJob> Server::start(Message<Order>& order) {
   const int report = fds[kReportFd].get();
   try {
     if (unified) fds.pop_back();
-    ConfinedJob job{confine(confinement_, fds), report};
+    confine(confinement_, fds);
     for (Fd& closed : fds) closed.release();
-    return job;
+    return report;
   } catch (const std::exception& failure) {
     report_failure(report, failure);
     ::_exit(1);
@@ -94,7 +90,7 @@ void Server::reap() {
   rusage usage{};
   for (pid_t child = 0; (child = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
     const auto job = running_.extract(child);
-    if (!job) continue;  // a sandbox's pid 1
+    if (!job) continue;  // a sandbox's pid 1, or a template
     const Exit exit{status, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime), usage.ru_maxrss};
     send_message(job.mapped().report.get(), Report{.kind = Report::Kind::kExited, .exit = exit});
     kill_by_pidfd(job.mapped().init.get());

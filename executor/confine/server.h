@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -8,12 +9,6 @@
 
 namespace glovebox::executor {
 
-// A process that has just been confined.
-struct ConfinedJob {
-  JobPlan plan;
-  int report = -1;  // for a failure to start; closed on exec, and must be closed before any of the job's code runs
-};
-
 // Serves the worker's orders by forking. The process must be single-threaded, in the runtime's root, and hold every
 // capability in the launcher's user namespace.
 //
@@ -21,11 +16,15 @@ struct ConfinedJob {
 // large that is, and it is never pid 1 itself.
 class Server {
  public:
-  Server(Confinement confinement, int orders);
+  // Obeys an order other than kStart. Its children are born in the server's own pid namespace.
+  using OtherOrders = std::function<void(const Confinement&, const Message<Order>&)>;
 
-  // Like fork(), returns in more than one process: in each job, once it is confined, and in the caller, with nothing,
-  // once the worker has gone. A job must exec or _exit without destroying the server.
-  std::optional<ConfinedJob> serve();
+  Server(Confinement confinement, int orders, OtherOrders other_orders = {});
+
+  // Like fork(), returns in more than one process: in the caller, with nothing, once the worker has gone, and in each
+  // confined child, with its report socket. A child passes that to `await_job`, and closes it before any of the job's
+  // code runs. It must exec or exit without destroying the server.
+  std::optional<int> serve();
 
  private:
   struct Running {
@@ -33,13 +32,13 @@ class Server {
     Fd init;
   };
 
-  std::optional<ConfinedJob> obey(Message<Order>& order);
-  void prepare(const Message<Order>& order) const;
-  std::optional<ConfinedJob> start(Message<Order>& order);
+  std::optional<int> obey(Message<Order>& order);
+  std::optional<int> start(Message<Order>& order);
   void reap();
 
   Confinement confinement_;
   int orders_;
+  OtherOrders other_orders_;
   Fd self_;
   Fd child_signals_;
   std::map<pid_t, Running> running_;

@@ -24,13 +24,28 @@ pid_t fork_into_namespaces(int namespaces) {
   return must(::syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, nullptr), "create namespaces");
 }
 
+// The child may go on to run threads without an exec, so it needs what the C library's own fork() would give it: its
+// new thread id in the library's cache, and its list of robust mutexes.
 pid_t fork_into_cgroup(int cgroup_folder) {
+  constexpr std::string_view kAction = "start a process in its cgroup";
+  pid_t* cached_thread_id = nullptr;
+  if (::prctl(PR_GET_TID_ADDRESS, &cached_thread_id) != 0) {  // a kernel built without checkpoint and restore
+    const pid_t child = must(::fork(), kAction, Control::kMemoryLimit);
+    if (child == 0 && !write_setting(cgroup_folder, "cgroup.procs", "0")) ::raise(SIGKILL);
+    return child;
+  }
+  void* robust_list = nullptr;
+  std::size_t robust_size = 0;
+  ::syscall(SYS_get_robust_list, 0, &robust_list, &robust_size);
+
   clone_args arguments{};
-  arguments.flags = CLONE_INTO_CGROUP;
+  arguments.flags = CLONE_INTO_CGROUP | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID;
+  arguments.child_tid = reinterpret_cast<std::uintptr_t>(cached_thread_id);
   arguments.exit_signal = SIGCHLD;
   arguments.cgroup = static_cast<std::uint64_t>(cgroup_folder);
-  return must(::syscall(SYS_clone3, &arguments, sizeof arguments), "start a process in its cgroup",
-              Control::kMemoryLimit);
+  const pid_t child = must(::syscall(SYS_clone3, &arguments, sizeof arguments), kAction, Control::kMemoryLimit);
+  if (child == 0) ::syscall(SYS_set_robust_list, robust_list, robust_size);
+  return child;
 }
 
 Fd open_pidfd(pid_t pid) { return Fd(must(::syscall(SYS_pidfd_open, pid, 0), "open a pidfd")); }
@@ -65,6 +80,12 @@ bool write_setting(int folder, const char* name, std::string_view value) noexcep
   file.reset();
   errno = cause;
   return written;
+}
+
+void unblock_signals() {
+  sigset_t none;
+  ::sigemptyset(&none);
+  must(::sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals");
 }
 
 void drop_privileges() {

@@ -20,7 +20,7 @@ int must(long result, std::string_view action, Control control = Control::kNames
 pid_t fork_into_namespaces(int namespaces);
 
 // Like fork(), into a cgroup v2. Moving there afterwards would wait milliseconds for a system-wide lock.
-// Unlike fork(), it runs no fork handlers and leaves the C library's cached thread id as it was.
+// Unlike fork(), it may run no fork handlers. For single-threaded callers only.
 pid_t fork_into_cgroup(int cgroup_folder);
 
 Fd open_pidfd(pid_t pid);
@@ -33,6 +33,8 @@ void close_all_except(std::vector<int> kept);
 
 // Writes a file of /proc or of a cgroup in one call. False, with errno set, if it cannot.
 bool write_setting(int folder, const char* name, std::string_view value) noexcept;
+
+void unblock_signals();
 
 // Empties every capability set, for good.
 void drop_privileges();

@@ -1,5 +1,4 @@
 // What a job cannot see or do.
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -8,7 +7,6 @@
 #include <csignal>
 
 #include "core/files.h"
-#include "executor/confine/system.h"
 #include "tests/executor/harness.h"
 
 namespace glovebox::executor {
@@ -26,6 +24,10 @@ result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, [{}, {}])
 print(errno.errorcode[ctypes.get_errno()] if result < 0 else "allowed", end="")
 )",
                                       number, arguments)));
+}
+
+TEST(Containment, TheSuiteStartsJobsTheWayItClaims) {
+  EXPECT_EQ(output_of(python(fmt::format("print(int{})", kIsWarm))), testing_warm_starts() ? "1\n" : "0\n");
 }
 
 TEST(Containment, EveryNamespaceIsNew) {
@@ -56,15 +58,9 @@ TEST(Containment, OnlyTheJobsOwnFoldersAreWritable) {
 }
 
 TEST(Containment, AListenerOnTheHostCannotBeReached) {
-  const Fd listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  ASSERT_EQ(::bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
-  ASSERT_EQ(::listen(listener.get(), 1), 0);
-  ASSERT_EQ(::getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size), 0);
-
-  EXPECT_THAT(bash(fmt::format("echo > /dev/tcp/127.0.0.1/{}", ntohs(address.sin_port))).err, HasSubstr("refused"));
-  EXPECT_FALSE(wait_readable(listener.get(), {}));
+  const LoopbackListener listener;
+  EXPECT_THAT(bash(fmt::format("echo > /dev/tcp/127.0.0.1/{}", listener.port())).err, HasSubstr("refused"));
+  EXPECT_FALSE(listener.was_reached());
 }
 
 TEST(Containment, ThereIsNoRouteAndNoNameServer) {
@@ -89,7 +85,7 @@ TEST(Containment, NoDescriptorLeaksIn) {
 }
 
 TEST(Containment, TheJobHasNoPrivileges) {
-  const std::string status = output_of(bash("cat /proc/self/status"));
+  const std::string status = output_of(python("print(open('/proc/self/status').read())"));
   for (const std::string set : {"Inh", "Prm", "Eff", "Bnd", "Amb"}) {
     EXPECT_THAT(status, HasSubstr("Cap" + set + ":\t0000000000000000\n"));
   }

@@ -25,12 +25,16 @@ std::string start_daemon(const std::string& word) {
       word);
 }
 
-pid_t parent_of(pid_t pid) {
-  const std::string status = or_throw(read_file(fmt::format("/proc/{}/status", pid)));
-  return std::stoi(status.substr(status.find("PPid:") + 5));
-}
-
 std::ptrdiff_t open_descriptors() { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); }
+
+std::size_t job_cgroups() {
+  std::size_t count = 0;
+  for (const fs::path& cgroup : cgroups_of_worker(::getpid())) {
+    std::error_code gone;
+    for (const auto& entry : fs::directory_iterator(cgroup)) count += entry.is_directory(gone) ? 1 : 0;
+  }
+  return count;
+}
 
 TEST(Lifetime, ADaemonHoldingStdoutDiesWithTheJob) {
   const std::string word = unique_word();
@@ -75,7 +79,8 @@ TEST(Lifetime, ADeadLauncherFailsItsJobAndIsReplaced) {
   const std::string word = unique_word();
   const std::string code = fmt::format("exec -a {} bash -c 'echo up; read -t 30 <> <(:)'", word);
   const Ran ran = run({.language = "bash", .code = code}, [&](std::string_view) {
-    const pid_t launcher = parent_of(processes_named(word).at(0));
+    const pid_t parent = parent_of(processes_named(word).at(0));
+    const pid_t launcher = testing_warm_starts() ? parent_of(parent) : parent;
     ASSERT_EQ(parent_of(parent_of(launcher)), ::getpid());
     ::kill(launcher, SIGKILL);
   });
@@ -85,23 +90,48 @@ TEST(Lifetime, ADeadLauncherFailsItsJobAndIsReplaced) {
 }
 
 TEST(Lifetime, ManyJobsFromShortLivedThreadsKeepApartAndLeakNothing) {
-  const auto backend = make_namespace_backend(stock_options());
+  const auto backend = make_test_backend();
+  const std::size_t cgroups_before = job_cgroups();
+  const std::size_t hierarchies = claim_cgroups(Controls::all()).hierarchies.size();
   const auto run_some = [&](int thread) {
     for (int i = 0; i < 20; ++i) {
       const std::string input = fmt::format("{}.{}", thread, i);
       EXPECT_EQ(output_of(run_on(*backend, {.language = "bash", .code = "cat", .stdin_text = input})), input);
     }
   };
+  const auto only_spares_are_left = [&] {
+    return job_cgroups() == cgroups_before + stock_options().spare_sandboxes * hierarchies;
+  };
   std::async(std::launch::async, run_some, 0).get();  // the launcher must outlive the thread that started it
+  ASSERT_TRUE(eventually(only_spares_are_left));
   const std::ptrdiff_t before = open_descriptors();
 
   std::vector<std::future<void>> threads;
   for (int thread = 1; thread <= 6; ++thread) threads.push_back(std::async(std::launch::async, run_some, thread));
   for (auto& thread : threads) thread.get();
 
-  EXPECT_EQ(open_descriptors(), before);
-  for (const fs::path& cgroup : cgroups_of_worker(::getpid())) {
-    for (const auto& entry : fs::directory_iterator(cgroup)) EXPECT_FALSE(entry.is_directory()) << entry;
+  EXPECT_TRUE(eventually([&] { return only_spares_are_left() && open_descriptors() <= before; }));
+}
+
+TEST(Lifetime, OneJobBuildsOneSandboxAndABackendTakesItsSparesWithIt) {
+  auto backend = make_test_backend();
+  const std::size_t before = job_cgroups();
+  const std::size_t launchers_before = cgroups_of_worker(::getpid()).size();
+  output_of(run_on(*backend, {.language = "bash"}));
+  EXPECT_EQ(job_cgroups(), before);
+
+  output_of(run_on(*backend, {.language = "bash"}));
+  EXPECT_TRUE(eventually([&] { return job_cgroups() > before; }));
+  backend.reset();
+  EXPECT_EQ(cgroups_of_worker(::getpid()).size(), launchers_before);
+}
+
+TEST(Lifetime, ASpareServesOnlyJobsWithItsLimits) {
+  for (int i = 0; i < 8; ++i) {
+    for (const std::int64_t disk_mb : {1, 2}) {
+      EXPECT_EQ(output_of(bash("stat -fc %b .", {.disk_mb = disk_mb})),
+                fmt::format("{}\n", (disk_mb << 20) / ::getpagesize()));
+    }
   }
 }
 
@@ -132,6 +162,10 @@ TEST(Unprivileged, AJobIsConfinedAndFilesWithNoPermissionsComeBack) {
   EXPECT_EQ(UnprivilegedWorker().run("echo /proc/[0-9]* > /dev/stdout; grep CapEff /proc/self/status; id -u\n"
                                      "mkdir d; echo hidden > d/f; chmod 0 d/f d ."),
             "ok\n/proc/2\nCapEff:\t0000000000000000\n1000\nd/f=hidden\n");
+}
+
+TEST(Unprivileged, JobsStartTheWayTheSuiteClaims) {
+  EXPECT_EQ(UnprivilegedWorker().run("echo $STARTED_WARM"), testing_warm_starts() ? "ok\nTrue\n" : "ok\n\n");
 }
 
 TEST(Unprivileged, LimitsHold) {

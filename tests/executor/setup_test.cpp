@@ -59,6 +59,8 @@ TEST(Runtimes, AMistakeNamesItsFileLineAndKey) {
       {"mounts = ['/opt/..']", ":2: runtimes.python.mounts: \"/\" overlaps"},
       {"mounts = ['/tmp/venv']", ":2: runtimes.python.mounts: \"/tmp/venv\" overlaps /tmp"},
       {"environment = { A = 1 }", ":2: runtimes.python.environment.A: must be a string"},
+      {"preloads = { a = ['b c'] }", ":2: runtimes.python.preloads.a: \"b c\" is not the name of a module"},
+      {"caches = { a = { cod = '' } }", ":2: runtimes.python.caches.a.cod: is not one of"},
       {"[runtimes.perl]", ":2: runtimes.perl: needs a command"},
       {"[runtimes.Perl]", ":2: runtimes.Perl: a runtime's name"},
       {"= broken", ":2: "}};

@@ -22,7 +22,7 @@ void await_byte(int fd) {
 
 std::string run_one_job(const char* code) {
   try {
-    const auto backend = make_namespace_backend(stock_options());
+    const auto backend = make_test_backend();
     const Ran ran =
         run_on(*backend, {.language = "bash", .code = code, .limits = {.wall_ms = 60'000, .memory_mb = 64}});
     std::string account = fmt::format("{}\n{}", name_of(ran.status), ran.out);

@@ -1,0 +1,2 @@
+add_executable(executor_bench executor_bench.cpp)
+target_link_libraries(executor_bench PRIVATE glovebox_executor)
