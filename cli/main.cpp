@@ -27,6 +27,11 @@ int run_command(int argc, char** argv) noexcept {
     if (!line.command) return kExitDone;
     invocation = {line.flags, or_throw(load_settings(line.flags)), line.json};
     return line.command(invocation);
+  } catch (const store::Unavailable& error) {
+    const char* remedy =
+        invocation.settings.private_database ? "`glovebox local up` starts it" : "see `glovebox doctor`";
+    report(Failure(fmt::format("{}; {}", error.what(), remedy)), invocation.settings);
+    return kExitCannotRun;
   } catch (const std::exception& error) {
     report(error, invocation.settings);
     return kExitCannotRun;

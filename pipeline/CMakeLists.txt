@@ -3,6 +3,7 @@ glovebox_folder(
     budget.cpp
     direct.cpp
     dispatcher.cpp
+    hints.cpp
     intake.cpp
     leases.cpp
     media_type.cpp

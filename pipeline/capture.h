@@ -33,6 +33,11 @@ class Capture final : public executor::OutputSink {
   void on_stdout(std::string_view bytes) override { out.write(bytes); }
   void on_stderr(std::string_view bytes) override { err.write(bytes); }
 
+  void finish() {
+    out.finish();
+    err.finish();
+  }
+
   CapturedStream out;
   CapturedStream err;
 };

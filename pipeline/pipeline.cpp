@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "ingest/parse.h"
+#include "pipeline/hints.h"
 #include "pipeline/reporter.h"
 #include "pipeline/uploads.h"
 
@@ -51,7 +52,9 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
   if (!attempt) return std::nullopt;
   Capture capture(scrubber, output_capacity(decision.limits));
-  const Outcome outcome = backend.run(job_for(request, decision), capture);
+  Outcome outcome = backend.run(job_for(request, decision), capture);
+  capture.finish();
+  hint_at_open_files(outcome, capture.err.excerpt(), decision.limits);
   const auditor::Report report = reporter.report(outcome, capture);
   log.info("job ended", {claim.key, {"status", report.status}});
   return auditor.finish(*attempt, report);

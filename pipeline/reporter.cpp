@@ -202,9 +202,7 @@ Report Reporter::report(const Outcome& outcome) {
   return report;
 }
 
-Report Reporter::report(const Outcome& outcome, Capture& capture) {
-  capture.out.finish();
-  capture.err.finish();
+Report Reporter::report(const Outcome& outcome, const Capture& capture) {
   note(capture.out.secrets(), "stdout", Leak::kOutput);
   note(capture.err.secrets(), "stderr", Leak::kOutput);
   Report report = this->report(outcome);

@@ -26,7 +26,7 @@ class Reporter {
   // Of a job that did not run.
   auditor::Report report(const Outcome& outcome);
   // Its result fits one message: files that do not are put in the store.
-  auditor::Report report(const Outcome& outcome, Capture& capture);
+  auditor::Report report(const Outcome& outcome, const Capture& capture);
 
  private:
   struct Sighting {

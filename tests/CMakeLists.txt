@@ -15,8 +15,7 @@ function(glovebox_tests)
                        ENVIRONMENT RC_PARAMS=seed=20260101)
 endfunction()
 
-foreach(folder core store scrubber policy executor ingest auditor pipeline cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+# The auditor and the commands need real services, so e2e/ tests them through the built program.
+foreach(folder core store scrubber policy executor ingest pipeline)
+  add_subdirectory(${folder})
 endforeach()

@@ -6,7 +6,7 @@ import json
 import random
 
 import pytest
-from harness import encode, make_token, request, wait_for
+from harness import ROOT, encode, make_token, request, wait_for
 
 LARGE = random.Random(1).randbytes(2_500_000)
 
@@ -32,6 +32,16 @@ def test_a_30_mb_csv_goes_in_and_out_through_kafka_with_no_more_than_flags(box, 
     assert box.call("fetch", large["ref"]).stdout == rows
     assert box.json(*submit, stdin=code) == result == box.documents("results")[0]
     box.call("audit", "verify")
+
+
+def test_a_csv_goes_in_and_a_shown_chart_comes_back(box, tmp_path):
+    examples = ROOT / "examples"
+
+    done = box.call("run", examples / "chart.py", "--file", examples / "sales.csv", "--out", tmp_path)
+
+    assert b"north    165" in done.stdout
+    assert b"figure-1.png (image/png" in done.stderr
+    assert (tmp_path / "figure-1.png").read_bytes().startswith(b"\x89PNG\r\n\x1a\n")
 
 
 @pytest.mark.parametrize("content", [b"", b"\0", LARGE[: 1 << 20], LARGE], ids=len)

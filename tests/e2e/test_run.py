@@ -96,6 +96,13 @@ def test_a_profile_gives_ceilings_to_the_agents_that_have_it(box):
     assert len(box.records("started")) == 1
 
 
+def test_a_job_that_runs_out_of_descriptors_is_told_the_limit(box):
+    result = box.run("held = [open('/dev/null') for _ in range(2000)]")
+
+    assert result["status"] == "failed"
+    assert "open_files is 1024" in result["reason"]
+
+
 def test_inspect_reads_code_and_runs_nothing(new_home, tmp_path):
     (tmp_path / "a.py").write_text("import base64\nexec(base64.b64decode('cGFzcw=='))\n")
     (tmp_path / "b.sh").write_text(f"touch {tmp_path}/ran\n")
