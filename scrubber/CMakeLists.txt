@@ -20,6 +20,7 @@ glovebox_folder(
   SOURCES
     decode/radix.cpp
     decode/wrapping.cpp
+    files.cpp
     json_safety.cpp
     match/known_values.cpp
     passages.cpp

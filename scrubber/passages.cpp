@@ -69,7 +69,8 @@ bool PassageDivider::ends_passage(std::string_view text, std::size_t line_begin)
   const bool in_key = is_inside_key(line);
   const bool in_wrapping = is_inside_wrapping(line);
   return !in_key && !in_wrapping &&
-         std::ranges::none_of(unfinished_values_, [&](const std::string& start) { return text.ends_with(start); });
+         std::ranges::none_of(sources_->unfinished_values, [&](const auto& start) { return text.ends_with(start); }) &&
+         std::ranges::none_of(sources_->searches, [&](const Search* search) { return search->may_run_on(text); });
 }
 
 }  // namespace glovebox::scrubber

@@ -4,16 +4,16 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
-#include <string>
 #include <string_view>
+
+#include "scrubber/sources.h"
 
 namespace glovebox::scrubber {
 
 class PassageDivider {
  public:
-  // A passage goes on after any of `unfinished_values`, which must outlive the divider.
-  explicit PassageDivider(std::span<const std::string> unfinished_values) : unfinished_values_(unfinished_values) {}
+  // `sources` must outlive it.
+  explicit PassageDivider(const Sources& sources) : sources_(&sources) {}
 
   // Takes each line in turn, and says whether it is the last of its passage. `text` ends with the line's newline, and
   // the line starts at `line_begin`. Only the end of a long line is read.
@@ -23,7 +23,7 @@ class PassageDivider {
   bool is_inside_key(std::string_view line);
   bool is_inside_wrapping(std::string_view line);
 
-  std::span<const std::string> unfinished_values_;
+  const Sources* sources_;
   int key_patience_ = 0;       // how many more lines an open key may go without a line of its body
   int wrapping_patience_ = 0;  // how many more short lines of digits may come before an END line
 };

@@ -7,9 +7,8 @@
 
 namespace glovebox::scrubber {
 
-Rewriter::Rewriter(std::span<const Catalog* const> catalogs, std::span<const std::string> unfinished_values,
-                   Observer observer)
-    : scanner_(catalogs), divider_(unfinished_values), observer_(std::move(observer)) {}
+Rewriter::Rewriter(const Sources& sources, Observer observer)
+    : scanner_(sources), divider_(sources), observer_(std::move(observer)) {}
 
 void Rewriter::write(std::string_view bytes, std::string& out) {
   while (!bytes.empty()) {
@@ -35,7 +34,10 @@ void Rewriter::finish(std::string& out) {
 void Rewriter::divide(std::size_t from) {
   const std::string_view text = held_;
   for (std::size_t at = text.find('\n', from); at != kNowhere; at = text.find('\n', at + 1)) {
-    if (divider_.ends_passage(text.substr(0, at + 1), line_begin_)) ends_.push_back(at + 1);
+    if (divider_.ends_passage(slice(text, {passage_begin_, at + 1}), line_begin_ - passage_begin_)) {
+      passage_begin_ = at + 1;
+      ends_.push_back(passage_begin_);
+    }
     line_begin_ = at + 1;
   }
 }
@@ -94,6 +96,7 @@ void Rewriter::drop(std::size_t count) {
   dropped_ += count;
   released_ -= count;
   line_begin_ -= std::min(line_begin_, count);
+  passage_begin_ -= std::min(passage_begin_, count);
 }
 
 }  // namespace glovebox::scrubber

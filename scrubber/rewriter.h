@@ -32,8 +32,8 @@ class Rewriter {
  public:
   using Observer = std::function<void(const Redaction&)>;
 
-  // The catalogs and the values must outlive it.
-  Rewriter(std::span<const Catalog* const> catalogs, std::span<const std::string> unfinished_values, Observer observer);
+  // `sources` must outlive it.
+  Rewriter(const Sources& sources, Observer observer);
 
   // Both append to `out` whatever is settled.
   void write(std::string_view bytes, std::string& out);
@@ -54,6 +54,7 @@ class Rewriter {
   std::string held_;
   // These count from the start of `held_`.
   std::vector<std::size_t> ends_;
+  std::size_t passage_begin_ = 0;
   std::size_t line_begin_ = 0;
   std::size_t released_ = 0;  // earlier bytes are held only as context
 

@@ -60,8 +60,8 @@ std::vector<Find> merge(std::vector<Find> finds) {
 
 std::string marker_for(const Matcher& matcher) { return fmt::format("{}{}]", kMarkerStart, matcher.id()); }
 
-Scanner::Scanner(std::span<const Catalog* const> catalogs) {
-  for (const Catalog* catalog : catalogs) sources_.push_back({catalog, KeywordSearch(catalog->index())});
+Scanner::Scanner(const Sources& sources) : wanted_(&sources) {
+  for (const Catalog* catalog : sources.catalogs) sources_.push_back({catalog, KeywordSearch(catalog->index())});
 }
 
 std::vector<Find> Scanner::scan(std::string_view text, std::span<const std::size_t> ends) {
@@ -116,6 +116,19 @@ void Scanner::scan_layer(std::string_view text, std::span<const std::size_t> end
       first = last;
     }
   }
+  for (const Search* search : wanted_->searches) {
+    std::vector<Find> found;
+    ByteRange passage;
+    for (const std::size_t end : ends) {
+      passage = {passage.end, end};
+      found.clear();
+      search->search(slice(text, passage), found);
+      for (Find& find : found) {
+        find.depth = depth;
+        offer(text, passage, std::move(find), finds);
+      }
+    }
+  }
   if (depth == kDeepestLayer) return;
 
   ByteRange passage;
@@ -152,11 +165,18 @@ void Scanner::confirm(const Catalog& catalog, std::string_view text, ByteRange p
     if (end <= settled) continue;
     matches.clear();
     settled = matcher->confirm({own, {end - owner.keyword_size, end}, settled}, matches);
-    for (Match& match : matches) {
-      Find find{std::move(match), matcher, depth};
-      if (!is_already_redacted(own, find)) keep(text, passage, std::move(find), finds);
-    }
+    for (Match& match : matches) offer(text, passage, {std::move(match), matcher, depth}, finds);
   }
+}
+
+void Scanner::offer(std::string_view text, ByteRange passage, Find find, std::vector<Find>& finds) const {
+  if (is_already_redacted(slice(text, passage), find) || (wanted_->is_allowed && wanted_->is_allowed(find))) return;
+  keep(text, passage, std::move(find), finds);
+}
+
+bool Scanner::has_rule(std::string_view id) const {
+  const auto has = [&](const auto* source) { return source->has_rule(id); };
+  return std::ranges::any_of(wanted_->catalogs, has) || std::ranges::any_of(wanted_->searches, has);
 }
 
 // Only a marker that names a real rule counts, or a job could hide a secret by dressing it as one.
@@ -168,8 +188,7 @@ bool Scanner::is_already_redacted(std::string_view passage, const Find& find) co
        at = near.find(kMarkerStart, at + 1)) {
     const std::string_view rest = near.substr(at + kMarkerStart.size(), kLongestRuleId + 1);
     const std::size_t close = rest.find(']');
-    const auto names_rule = [&](const Source& source) { return source.catalog->has_rule(rest.substr(0, close)); };
-    if (close == kNowhere || std::ranges::none_of(sources_, names_rule)) continue;
+    if (close == kNowhere || !has_rule(rest.substr(0, close))) continue;
     const std::size_t marker_end = at + kMarkerStart.size() + close + 1;
     if (find.matcher->kind() == Kind::kContext ? marker_end > begin : at <= begin && end <= marker_end) return true;
   }

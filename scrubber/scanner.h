@@ -7,21 +7,16 @@
 #include <string_view>
 #include <vector>
 
-#include "scrubber/match/catalog.h"
+#include "scrubber/sources.h"
 
 namespace glovebox::scrubber {
 
 std::string marker_for(const Matcher& matcher);
 
-struct Find : Match {
-  const Matcher* matcher = nullptr;
-  int depth = 0;  // how many encodings lay over it
-};
-
-// For one thread at a time. The catalogs must outlive it. Throws Failure if a scan cannot be completed.
+// For one thread at a time. `sources` must outlive it. Throws Failure if a scan cannot be completed.
 class Scanner {
  public:
-  explicit Scanner(std::span<const Catalog* const> catalogs);
+  explicit Scanner(const Sources& sources);
 
   // `ends` divides all of `text` into passages. Only the search for candidates looks at more than one, so scanning
   // them together finds exactly what scanning each would. The finds are in order, and none overlap.
@@ -37,8 +32,11 @@ class Scanner {
   void scan_layer(std::string_view text, std::span<const std::size_t> ends, int depth, std::vector<Find>& finds);
   void confirm(const Catalog& catalog, std::string_view text, ByteRange passage, std::span<KeywordHit> hits, int depth,
                std::vector<Find>& finds) const;
+  void offer(std::string_view text, ByteRange passage, Find find, std::vector<Find>& finds) const;
+  [[nodiscard]] bool has_rule(std::string_view id) const;
   [[nodiscard]] bool is_already_redacted(std::string_view passage, const Find& find) const;
 
+  const Sources* wanted_;
   std::vector<Source> sources_;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "scrubber/characters.h"
+#include "scrubber/files.h"
 #include "scrubber/match/known_values.h"
 #include "scrubber/rewriter.h"
 #include "scrubber/rules/stock.h"
@@ -18,12 +19,6 @@ constexpr const char* kWithheld = "[WITHHELD: this text could not be scrubbed]";
 void count(Tally& tally, const Redaction& redaction) {
   if (redaction.find.continues || redaction.output.begin == redaction.output.end) return;
   tally.add(redaction.find.matcher->id(), redaction.find.secret);
-}
-
-// Whether a marker would shift offsets or break an encoding. A PDF may be all ASCII and still holds offsets.
-bool is_binary(std::string_view content) {
-  return content.starts_with("%PDF-") ||
-         std::ranges::any_of(content, [](char c) { return is_control(c) && !is_one_of(c, "\t\n\r\f\v\a\b\x1b"); });
 }
 
 // Where each part of a text lies once it is scrubbed.
@@ -67,10 +62,9 @@ class OffsetMap {
 struct Scrubber::Engine {
   explicit Engine(Options options)
       : fingerprint(std::move(options.fingerprint)),
-        unfinished(unfinished_values(options.own_secrets)),
-        catalogs{&stock_catalog()} {
+        sources{.catalogs = {&stock_catalog()}, .unfinished_values = unfinished_values(options.own_secrets)} {
     Matchers matchers = known_value_matchers("own-secret", options.own_secrets);
-    if (!matchers.empty()) catalogs.push_back(&own_secrets.emplace(std::move(matchers)));
+    if (!matchers.empty()) sources.catalogs.push_back(&own_secrets.emplace(std::move(matchers)));
   }
 
   // Gives nothing if scrubbing fails, for any reason.
@@ -78,7 +72,7 @@ struct Scrubber::Engine {
     try {
       std::string out;
       out.reserve(text.size());
-      Rewriter rewriter(catalogs, unfinished, std::move(observer));
+      Rewriter rewriter(sources, std::move(observer));
       rewriter.write(text, out);
       rewriter.finish(out);
       return out;
@@ -88,9 +82,8 @@ struct Scrubber::Engine {
   }
 
   Tally::Fingerprinter fingerprint;
-  std::vector<std::string> unfinished;
   std::optional<Catalog> own_secrets;
-  std::vector<const Catalog*> catalogs;
+  Sources sources;
 };
 
 struct Scrubber::Stream::State {
@@ -102,7 +95,7 @@ struct Scrubber::Stream::State {
     if (failed) return out;
     try {
       if (!rewriter) {
-        rewriter.emplace(engine.catalogs, engine.unfinished, [this](const Redaction& each) { count(tally, each); });
+        rewriter.emplace(engine.sources, [this](const Redaction& each) { count(tally, each); });
       }
       rewriter->write(bytes, out);
       if (at_end) rewriter->finish(out);
@@ -166,16 +159,10 @@ Cleaned Scrubber::clean_value(std::string_view name, std::string_view value) con
 
 CleanedFile Scrubber::clean_file(std::string_view content) const {
   Tally tally(engine_->fingerprint);
-  bool changed = false;
-  auto out = engine_->rewrite(content, [&](const Redaction& each) {
-    changed = true;
-    count(tally, each);
+  RewrittenFile file = rewrite_file(content, [&](std::string_view part) {
+    return engine_->rewrite(part, [&](const Redaction& each) { count(tally, each); });
   });
-  if (!out) return {{}, tally.secrets(), "The file could not be scrubbed."};
-  if (changed && is_binary(content)) {
-    return {{}, tally.secrets(), "The file holds a secret, and is in a binary format that a rewrite would damage."};
-  }
-  return {Scrubbed(std::move(*out)), tally.secrets(), {}};
+  return {Scrubbed(std::move(file.content)), tally.secrets(), std::move(file.withheld)};
 }
 
 std::vector<Scrubbed> Scrubber::excerpts(std::string_view text, std::span<const ByteRange> ranges) const {
