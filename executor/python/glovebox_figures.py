@@ -1,11 +1,14 @@
-"""Saves the figures that a program shows or leaves open. The worker moves them to the job's folder when it ends."""
+"""Saves the figures that a program shows or leaves open. The worker moves them to the job's folder when it ends.
+
+A program's tests may mock `open`, `os` or `savefig` and count the calls, so this goes beneath all three.
+"""
 
 import atexit
 import contextlib
 import functools
 import io
 import itertools
-import os
+import posix
 import warnings
 import weakref
 from typing import Any
@@ -32,30 +35,31 @@ class Unchanged:
 @functools.cache
 def say_once(message: str) -> None:
     with contextlib.suppress(OSError):
-        os.write(2, f"glovebox: {message}\n".encode(errors="replace"))
+        posix.write(2, f"glovebox: {message}\n".encode(errors="replace"))
 
 
 def draw(figure: Any) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        figure.savefig(image, format="png")
+        figure.canvas.print_figure(image, format="png")
     return image.getvalue()
 
 
 def store(image: bytes) -> None:
     """Gives the image the next number. It is linked once complete, since the job may be killed or have forked."""
-    os.makedirs(WAITING_FIGURES, exist_ok=True)
-    draft = f"{WAITING_FIGURES}/draft-{os.urandom(8).hex()}"
+    with contextlib.suppress(FileExistsError):
+        posix.mkdir(WAITING_FIGURES)
+    draft = f"{WAITING_FIGURES}/draft-{posix.urandom(8).hex()}"
     try:
-        with open(draft, "wb") as file:
+        with io.BufferedWriter(io.FileIO(draft, "w")) as file:
             file.write(image)
         for number in itertools.count(1):
             with contextlib.suppress(FileExistsError):
-                os.link(draft, f"{WAITING_FIGURES}/{number}.png")
+                posix.link(draft, f"{WAITING_FIGURES}/{number}.png")
                 break
     finally:
-        os.unlink(draft)
+        posix.unlink(draft)
     if number > MOST_FIGURES:
         say_there_are_too_many()
 
@@ -67,7 +71,7 @@ def say_there_are_too_many() -> None:
 def save(figure: Any) -> None:
     if isinstance(figure.stale_callback, Unchanged):
         return
-    if os.path.exists(f"{WAITING_FIGURES}/{MOST_FIGURES}.png"):
+    if posix.access(f"{WAITING_FIGURES}/{MOST_FIGURES}.png", posix.F_OK):
         say_there_are_too_many()
         return
     try:

@@ -5,8 +5,8 @@ the preloaded module, along with those that it depends on. So a job's own `json.
 """
 
 import builtins
-import os
 import sys
+from os import F_OK, access, listdir  # bound now, since a job's tests may mock them
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,11 +24,11 @@ def names_in(folders: "list[str]") -> "set[str]":
     names = set()
     for folder in folders:
         try:
-            entries = os.listdir(folder or ".")
+            entries = listdir(folder or ".")
         except (OSError, TypeError, ValueError):
             continue
         for entry in entries:
-            if entry.endswith((".py", ".pyc", ".so")) or os.path.exists(f"{folder or '.'}/{entry}/__init__.py"):
+            if entry.endswith((".py", ".pyc", ".so")) or access(f"{folder or '.'}/{entry}/__init__.py", F_OK):
                 names.add(package_of(entry))
     return names
 
@@ -79,7 +79,8 @@ class Preloads:
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
         # A caller such as `importlib.util.find_spec` wants the true loader.
-        if name not in self.hidden or sys._getframe(2).f_code.co_name != "_find_and_load_unlocked":
+        caller = sys._getframe(1).f_back
+        if name not in self.hidden or caller is None or caller.f_code.co_name != "_find_and_load_unlocked":
             return None
         preloaded = getattr(self.hidden[name].get(name), "__spec__", None)
         for finder in sys.meta_path:

@@ -113,6 +113,9 @@ class Hooks:
         # `random` reseeds itself at a fork.
         if "numpy.random" in preloaded:
             preloaded["numpy.random"].seed()
+        # OpenSSL knows a fork by its process id, and a job can have the same one as its template.
+        if "_ssl" in preloaded:
+            preloaded["_ssl"].RAND_add(os.urandom(32), 32)
         if "tempfile" in preloaded:
             vars(preloaded["tempfile"]).update(tempdir=None, _name_sequence=None)
         if "multiprocessing" in preloaded:

@@ -1,6 +1,7 @@
 """Runs as any Python in a sandbox starts, and has pyplot's figures returned if the program ever imports it."""
 
 import sys
+from _io import FileIO
 
 SUPPORT_FOLDER = __file__.rpartition("/")[0]
 
@@ -20,7 +21,7 @@ class PyplotWatcher:
         if name != "matplotlib.pyplot":
             return None
         for finder in sys.meta_path:
-            spec = None if finder is self else finder.find_spec(name, path, target)
+            spec = None if finder is self or not hasattr(finder, "find_spec") else finder.find_spec(name, path, target)
             if spec is not None:
                 self.loader, spec.loader = spec.loader, self  # type: ignore[assignment]
                 return spec
@@ -34,7 +35,7 @@ class PyplotWatcher:
         pyplot.__loader__ = pyplot.__spec__.loader = self.loader
         self.loader.exec_module(pyplot)
         figures: dict[str, Any] = {"__name__": "glovebox_figures"}
-        with open(f"{SUPPORT_FOLDER}/glovebox_figures.py", "rb") as source:
+        with FileIO(f"{SUPPORT_FOLDER}/glovebox_figures.py") as source:
             exec(compile(source.read(), source.name, "exec"), figures)
         figures["install"](pyplot)
 

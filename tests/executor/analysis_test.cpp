@@ -100,6 +100,19 @@ TEST(Figures, TheJobsOwnFilesKeepTheirNames) {
   EXPECT_EQ(ran.files[0].content, "own");
 }
 
+TEST(Figures, TheyComeBackWithoutTouchingTheJobsMocks) {
+  const Ran ran = plot(R"(
+from unittest.mock import patch
+plt.figure(figsize=(1, 1))
+mocks = [patch(name).start() for name in ("builtins.open", "os.makedirs", "matplotlib.figure.Figure.savefig")]
+patch("os.path.exists", return_value=True).start()
+plt.show()
+print([mock.call_count for mock in mocks])
+)");
+  EXPECT_EQ(output_of(ran), "[0, 0, 0]\n");
+  EXPECT_EQ(describe_image(ran.files.at(0)), "PNG 100 100 blank\n");
+}
+
 TEST(Figures, TheyComeBackFromAJobThatFailsOrIsKilled) {
   const Ran failed = plot("plt.figure(); exit(3)");
   EXPECT_EQ(failed.exit_code, 3);

@@ -162,6 +162,15 @@ print(json.own, pandas.own)
      "import importlib.util\nprint(type(importlib.util.find_spec('numpy').loader))\n"
      "import numpy.linalg; print(type(numpy.__spec__.loader), numpy.linalg.__name__)",
      "SourceFileLoader"},
+    {"AskingEachFinder", "import sys; print(any([f.find_spec('numpy', None) for f in sys.meta_path]))\nimport numpy",
+     "out:True"},
+    {"MocksSeeOnlyTheJobsCalls", R"(
+from unittest.mock import patch
+with patch("os.listdir") as listdir, patch("os.path.exists") as exists: import decimal
+print(listdir.call_count, exists.call_count)
+import pandas
+)",
+     "out:0 0"},
     {"SettingsAheadOfAnImport",
      "import os; os.environ['MPLBACKEND'] = 'svg'\nimport matplotlib; print(matplotlib.get_backend())", "out:svg"},
     {"OwnMatplotlibrc",

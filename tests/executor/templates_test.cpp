@@ -19,6 +19,12 @@ Options python_options(const std::string& settings) {
   return {or_throw(load_runtimes(TemporaryFolder().write("glovebox.toml", "[runtimes.python]\n" + settings)))};
 }
 
+std::unique_ptr<Backend> backend_preloading(const TemporaryFolder& folder, std::string_view module) {
+  return make_namespace_backend(python_options(
+      fmt::format("mounts = ['{0}']\nenvironment = {{ PYTHONPATH = '{0}' }}\npreloads = {{ some = ['{1}'] }}",
+                  folder.path().string(), module)));
+}
+
 std::string say(Backend& backend, const std::string& code, const Limits& limits = {}) {
   return output_of(run_on(backend, {.language = "python", .code = code, .limits = limits}));
 }
@@ -73,6 +79,16 @@ print(multiprocessing.current_process().authkey.hex()))"));
   EXPECT_EQ(seen.size(), 15);
 }
 
+TEST(Templates, OpenSslIsSeededAnewThoughAPreloadHasDrawnFromIt) {
+  const TemporaryFolder host;
+  std::ignore = host.write("drawn.py", "import ssl; ssl.RAND_bytes(1)");
+  const auto backend = backend_preloading(host, "drawn");
+  const std::string code = "import drawn; print(drawn.ssl.RAND_bytes(16).hex())" + kSayIfWarm;
+  const std::string first = say(*backend, code);
+  EXPECT_THAT(first, testing::EndsWith("True\n"));
+  EXPECT_NE(say(*backend, code), first);
+}
+
 TEST(Templates, AJobsMemoryHoldsNothingOfTheWorkersOrOfAnEarlierJobs) {
   const std::string secret = unique_word();
   ::setenv("WORKER_SECRET", secret.c_str(), 1);
@@ -118,9 +134,7 @@ TEST(Templates, OneThatCannotStartLeavesJobsColdAndConfined) {
   for (const std::string trouble :
        {"raise OSError", "import os; os._exit(0)", "import threading; threading.Timer(30, int).start()"}) {
     std::ignore = host.write("unfit.py", trouble);
-    const auto backend = make_namespace_backend(python_options(
-        fmt::format("mounts = ['{0}']\nenvironment = {{ PYTHONPATH = '{0}' }}\npreloads = {{ some = ['unfit'] }}",
-                    host.path().string())));
+    const auto backend = backend_preloading(host, "unfit");
     const std::string seen = say(*backend, "if 0: import unfit\nprint(open('/proc/self/status').read())" + kSayIfWarm);
     EXPECT_THAT(seen, HasSubstr("Seccomp:\t2\n"));
     EXPECT_THAT(seen, testing::EndsWith("False\n")) << trouble;
