@@ -39,6 +39,7 @@ void Rewriter::divide(std::size_t from) {
       ends_.push_back(passage_begin_);
     }
     line_begin_ = at + 1;
+    ++newlines_;
   }
 }
 
@@ -67,13 +68,20 @@ void Rewriter::release(std::size_t up_to, std::string& out) {
     finds.insert(finds.begin(), Find{{{0, skip(text, released_, in_word)}, {}, true}, std::exchange(cut_short_, {})});
   }
 
+  const auto newlines_in = [&](std::size_t begin, std::size_t end) {
+    return static_cast<std::size_t>(std::count(held_.data() + begin, held_.data() + end, '\n'));
+  };
+  std::size_t counted = finds.empty() ? held_.size() : finds.front().range.begin;
+  std::size_t line = newlines_ + 1 - newlines_in(counted, held_.size());
   for (const Find& find : finds) {
     if (find.range.end <= released_) continue;
     if (find.range.begin >= up_to) break;
     const bool goes_on = after_marker_ && find.range.begin < released_;
     copy(find.range.begin, out);
     const std::string marker = goes_on ? "" : marker_for(*find.matcher);
-    observer_({find, {dropped_ + released_, dropped_ + find.range.end}, {written_, written_ + marker.size()}});
+    line += newlines_in(counted, find.range.begin);
+    counted = find.range.begin;
+    observer_({find, {dropped_ + released_, dropped_ + find.range.end}, {written_, written_ + marker.size()}, line});
     out += marker;
     written_ += marker.size();
     released_ = find.range.end;

@@ -24,7 +24,8 @@ inline constexpr std::size_t kOverlap = std::size_t{32} << 10;
 struct Redaction {
   const Find& find;
   ByteRange input;
-  ByteRange output;  // the marker; empty where a secret goes on from the window before
+  ByteRange output;      // the marker; empty where a secret goes on from the window before
+  std::size_t line = 0;  // on which the secret starts, from 1
 };
 
 // For one thread at a time. Once a call has thrown, it must not be used again.
@@ -58,6 +59,7 @@ class Rewriter {
   std::size_t line_begin_ = 0;
   std::size_t released_ = 0;  // earlier bytes are held only as context
 
+  std::size_t newlines_ = 0;  // in all that has been written to it
   std::size_t dropped_ = 0;
   std::size_t written_ = 0;
   bool after_marker_ = false;

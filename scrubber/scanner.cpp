@@ -46,11 +46,16 @@ std::vector<Find> merge(std::vector<Find> finds) {
   std::vector<Find> merged;
   for (auto next = finds.begin(); next != finds.end();) {
     auto best = next;
+    auto named = next;
     ByteRange whole = next->range;
     for (++next; next != finds.end() && next->range.begin < whole.end; ++next) {
       whole.end = std::max(whole.end, next->range.end);
       if (outranks(*next, *best)) best = next;
+      if (!next->name.empty() && (named->name.empty() || outranks(*next, *named))) named = next;
     }
+    // A known value keeps its name and its fingerprint under a provider's marker.
+    if (!named->name.empty() && named != best)
+      std::tie(best->name, best->secret) = std::tie(named->name, named->secret);
     merged.emplace_back(std::move(*best)).range = whole;
   }
   return merged;

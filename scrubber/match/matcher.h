@@ -19,6 +19,7 @@ struct Match {
   ByteRange range;
   std::string secret;      // as it would read with no encoding, for its fingerprint
   bool continues = false;  // a further piece of the match before it, and so not counted
+  std::string_view name;   // of a known value that has one; it lasts as long as the scrubber
 };
 
 struct Candidate {

@@ -11,7 +11,7 @@
 namespace glovebox::scrubber {
 
 // What makes a find a secret. Where finds overlap, the earliest kind here names the marker.
-enum class Kind { kProvider, kKnownValue, kContext };
+enum class Kind { kProvider, kKnownValue, kContext, kPersonal };
 
 struct Rule {
   std::string id;
