@@ -29,6 +29,7 @@ struct Secret {
   std::string rule;
   std::string fingerprint;  // keyed; empty when this entry counts secrets past the scrubber's limit on distinct ones
   std::int64_t count = 0;
+  std::string name;  // of a known value that the operator configured; otherwise empty
 };
 
 }  // namespace glovebox

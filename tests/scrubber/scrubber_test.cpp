@@ -40,10 +40,11 @@ TEST_F(Scrubbing, CleanBytesComeThroughUnchanged) {
 
 TEST_F(Scrubbing, EachDistinctSecretIsReportedOnceWithItsCount) {
   const std::string other = generator_.github_token();
-  EXPECT_THAT(scrubber_.clean(token_ + " " + other + " " + to_base64(token_)).secrets,
-              ElementsAre(FieldsAre("github-token", to_hex(token_), 2), FieldsAre("github-token", to_hex(other), 1)));
+  EXPECT_THAT(
+      scrubber_.clean(token_ + " " + other + " " + to_base64(token_)).secrets,
+      ElementsAre(FieldsAre("github-token", to_hex(token_), 2, ""), FieldsAre("github-token", to_hex(other), 1, "")));
   EXPECT_THAT(Scrubber().clean(token_ + " " + other).secrets,
-              ElementsAre(FieldsAre("github-token", "", 1), FieldsAre("github-token", "", 1)));
+              ElementsAre(FieldsAre("github-token", "", 1, ""), FieldsAre("github-token", "", 1, "")));
 }
 
 TEST_F(Scrubbing, SecretsPastTheLimitAreRedactedAndCountedByRule) {
@@ -53,8 +54,8 @@ TEST_F(Scrubbing, SecretsPastTheLimitAreRedactedAndCountedByRule) {
   EXPECT_EQ(cleaned.text.bytes(), repeated(marker_ + "\n", 301) + "[REDACTED:npm-token]");
   ASSERT_EQ(cleaned.secrets.size(), 258U);
   EXPECT_EQ(cleaned.secrets[0].count, 2);
-  EXPECT_THAT(cleaned.secrets[256], FieldsAre("github-token", "", 44));
-  EXPECT_THAT(cleaned.secrets[257], FieldsAre("npm-token", "", 1));
+  EXPECT_THAT(cleaned.secrets[256], FieldsAre("github-token", "", 44, ""));
+  EXPECT_THAT(cleaned.secrets[257], FieldsAre("npm-token", "", 1, ""));
 }
 
 TEST_F(Scrubbing, OverlappingSecretsBecomeOneMarker) {
@@ -112,8 +113,9 @@ TEST_F(Scrubbing, ATextFileIsRewrittenAndABinaryOneWithASecretIsWithheld) {
   const std::string image = "\x89PNG\r\n\x1a\n" + generator_.bytes(500);
   EXPECT_EQ(scrubber_.clean_file(image).content.bytes(), image);
   for (const std::string& content : {image + token_, utf16(token_), "%PDF-1.4 " + token_}) {
-    EXPECT_THAT(scrubber_.clean_file(content),
-                FieldsAre(Scrubbed(), ElementsAre(FieldsAre("github-token", to_hex(token_), 1)), HasSubstr("binary")));
+    EXPECT_THAT(
+        scrubber_.clean_file(content),
+        FieldsAre(Scrubbed(), ElementsAre(FieldsAre("github-token", to_hex(token_), 1, "")), HasSubstr("binary")));
   }
 }
 
@@ -171,7 +173,7 @@ TEST_F(Streaming, ACompleteLineIsReleasedAtOnce) {
   const std::string rule = std::string(76, '-') + "\n";
   EXPECT_EQ(stream.write(rule).bytes(), rule);
   EXPECT_EQ(stream.write(token_ + "\nhalf").bytes(), marker_ + "\n");
-  EXPECT_THAT(stream.secrets(), ElementsAre(FieldsAre("github-token", to_hex(token_), 1)));
+  EXPECT_THAT(stream.secrets(), ElementsAre(FieldsAre("github-token", to_hex(token_), 1, "")));
   EXPECT_EQ(stream.finish().bytes(), "half");
 }
 
@@ -203,7 +205,7 @@ TEST_F(Streaming, ASecretOnTheEdgeOfAWindowIsFoundOnce) {
       const std::string text = fmt::format("{}{}{}", lead, token_, tail);
       const Cleaned cleaned = scrubber_.clean(text);
       EXPECT_TRUE(cleaned.text.bytes() == fmt::format("{}{}{}", lead, marker_, tail)) << edge << " " << before;
-      EXPECT_THAT(cleaned.secrets, ElementsAre(FieldsAre("github-token", to_hex(token_), 1)));
+      EXPECT_THAT(cleaned.secrets, ElementsAre(FieldsAre("github-token", to_hex(token_), 1, "")));
       EXPECT_TRUE(scrub_in_pieces(text, {4093, 1, 70'001}) == cleaned.text.bytes());
     }
   }
