@@ -1,2 +1,5 @@
 add_executable(executor_bench executor_bench.cpp)
 target_link_libraries(executor_bench PRIVATE glovebox_executor)
+
+add_executable(scrubber_keyword_pass scrubber_bench/keyword_pass.cpp)
+target_link_libraries(scrubber_keyword_pass PRIVATE glovebox_scrubber PkgConfig::hyperscan)
