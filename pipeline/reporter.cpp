@@ -72,7 +72,7 @@ ReportedFile Reporter::clean_file(std::string_view path, std::string_view conten
   ReportedFile file{.path = keep(scrubber_.clean(path), fmt::format("{}-name", kind), leak),
                     .media_type = std::string(media_type(path, content)),
                     .size = static_cast<std::int64_t>(content.size())};
-  scrubber::CleanedFile cleaned = scrubber_.clean_file(content);
+  scrubber::CleanedFile cleaned = scrubber_.clean_file(content, &expansion_);
   note(std::move(cleaned.secrets), fmt::format("{}:{}", kind, file.path.bytes()), leak);
   if (!cleaned.withheld.empty()) {
     withhold(file, cleaned.withheld);

@@ -49,6 +49,7 @@ class Reporter {
   const KeyRing& keys_;
   const store::FileStore& files_;
   std::string agent_id_;
+  scrubber::Expansion expansion_ = scrubber::kJobExpansion;
   std::vector<Sighting> sightings_;
   std::vector<auditor::ReportedFinding> findings_;
 };

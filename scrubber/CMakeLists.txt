@@ -18,6 +18,11 @@ target_link_libraries(scrubber_matching PUBLIC glovebox_core PRIVATE ${libraries
 
 glovebox_folder(
   SOURCES
+    archive/compression.cpp
+    archive/container.cpp
+    archive/library.cpp
+    archive/members.cpp
+    archive/office.cpp
     decode/radix.cpp
     decode/wrapping.cpp
     files.cpp
@@ -31,7 +36,7 @@ glovebox_folder(
     tally.cpp
     $<TARGET_OBJECTS:scrubber_matching>
   USES core
-  PRIVATE ${libraries})
+  PRIVATE ${libraries} PkgConfig::archive PkgConfig::expat PkgConfig::zlib)
 
 add_executable(compile_scrubber_rules rules/compile_main.cpp)
 target_link_libraries(compile_scrubber_rules PRIVATE scrubber_matching)

@@ -157,11 +157,14 @@ Cleaned Scrubber::clean_value(std::string_view name, std::string_view value) con
   return {Scrubbed(out ? offsets.part_of(*out, range) : kWithheld), tally.secrets()};
 }
 
-CleanedFile Scrubber::clean_file(std::string_view content) const {
+CleanedFile Scrubber::clean_file(std::string_view content, Expansion* shared) const {
   Tally tally(engine_->fingerprint);
-  RewrittenFile file = rewrite_file(content, [&](std::string_view part) {
-    return engine_->rewrite(part, [&](const Redaction& each) { count(tally, each); });
-  });
+  const Rewrite rewrite = [&](std::string_view part, Counting counting) {
+    return engine_->rewrite(part, [&](const Redaction& each) {
+      if (counting == Counting::kOn) count(tally, each);
+    });
+  };
+  RewrittenFile file = rewrite_file(content, rewrite, shared);
   return {Scrubbed(std::move(file.content)), tally.secrets(), std::move(file.withheld)};
 }
 

@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/finding.h"
 #include "core/scrubbed.h"
+#include "scrubber/expansion.h"
 
 namespace glovebox::scrubber {
 
@@ -67,8 +68,9 @@ class Scrubber final : public Redactor {
   // Cleans a value as it would be cleaned beside its name, as in a label.
   [[nodiscard]] Cleaned clean_value(std::string_view name, std::string_view value) const;
 
-  // Text is rewritten. A file that holds a secret and that a rewrite would damage is withheld.
-  [[nodiscard]] CleanedFile clean_file(std::string_view content) const;
+  // Text is rewritten. A file that holds a secret and that a rewrite would damage is withheld. Archives are
+  // unpacked, within one file's limits and within what is left of `shared`.
+  [[nodiscard]] CleanedFile clean_file(std::string_view content, Expansion* shared = nullptr) const;
 
   // Each range of `text` as it reads once the whole is scrubbed, so a range that cuts a secret shows none of it.
   [[nodiscard]] std::vector<Scrubbed> excerpts(std::string_view text, std::span<const ByteRange> ranges) const;
