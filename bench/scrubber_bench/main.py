@@ -70,7 +70,7 @@ def speed(folder: Path, rounds: int) -> Iterator[bool]:
         found = [each for each in planted if each.token in report]
         print_speed(peer.name, size, cost, f"{describe(found, planted)}; starts in {start:.2f} s")
         # A few may be lost to a peer's own filters, but none to a limit on size.
-        if planted[0] not in found or planted[-1] not in found or len(found) < len(planted) * 2 / 3:
+        if planted[0] not in found or planted[-1] not in found or len(found) < len(planted) * 0.9:
             raise SystemExit(f"{peer.name} did not scan the whole input, so its time means nothing")
         ratios.append((peer, cost.wall / ours.wall, cost.cpu / ours.cpu, (cost.wall - start) / ours.wall))
 

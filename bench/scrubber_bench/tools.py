@@ -87,7 +87,8 @@ class Peer:
 
 def peers() -> list[Peer]:
     gitleaks_options = "dir --no-banner --max-decode-depth 3 --max-target-megabytes 0 --exit-code 0 -f json -r -"
-    kingfisher_options = "scan --no-update-check --no-validate --jobs 1 --max-file-size 0 --format jsonl"
+    # Within its usual limits, Kingfisher decodes no base64 in a file this large.
+    kingfisher_options = "scan --no-update-check --no-validate --jobs 1 --no-limits --format jsonl"
     rule_cache: Command = ["--rule-cache-dir", CACHE / f"kingfisher-{KINGFISHER_VERSION}" / "rules"]
     return [
         Peer(f"gitleaks {GITLEAKS_VERSION}", [gitleaks(), *gitleaks_options.split()], [0], 20),
