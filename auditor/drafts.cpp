@@ -73,7 +73,8 @@ void add_redactions(const Report& report, Json& facts, Json& details) {
   facts["redactions"] = details["redactions"] = Json::array();
   for (const auto& [secret, where] : report.redactions) {
     facts["redactions"].push_back({{"rule", secret.rule}, {"count", secret.count}});
-    details["redactions"].push_back({{"where", text(where)}, {"fingerprint", word(secret.fingerprint)}});
+    details["redactions"].push_back(
+        {{"where", text(where)}, {"fingerprint", word(secret.fingerprint)}, {"name", word(secret.name)}});
   }
 }
 
@@ -86,8 +87,10 @@ void add_findings(const Report& report, Json& facts, Json& details) {
                                  {"line", finding.line > 0 ? Json(finding.line) : Json()}});
     Json detail = {{"explanation", finding.explanation}, {"evidence", text(evidence)}};
     if (leak) {
-      detail["secret"] = {
-          {"rule", leak->secret.rule}, {"where", text(leak->where)}, {"fingerprint", word(leak->secret.fingerprint)}};
+      detail["secret"] = {{"rule", leak->secret.rule},
+                          {"where", text(leak->where)},
+                          {"fingerprint", word(leak->secret.fingerprint)},
+                          {"name", word(leak->secret.name)}};
     }
     details["findings"].push_back(std::move(detail));
   }

@@ -36,18 +36,20 @@ Json result_files(const Reading& r) {
   return files;
 }
 
-// The record lists each distinct secret; the result adds them up by rule and place.
+// The record lists each distinct secret; the result adds them up by rule, place and name.
 Json result_redactions(const Reading& r) {
   Json totals = Json::array();
   const Json& details = at(r.outcome, "redactions");
   for (std::size_t i = 0; i < details.size(); ++i) {
     const Json& fact = r.facts.at("redactions").at(i);
     const Json& where = details.at(i).at("where");
+    const Json& name = at(details.at(i), "name");
     const auto same = std::find_if(totals.begin(), totals.end(), [&](const Json& total) {
-      return total.at("rule") == fact.at("rule") && total.at("where") == where;
+      return total.at("rule") == fact.at("rule") && total.at("where") == where && at(total, "name") == name;
     });
     if (same == totals.end()) {
       totals.push_back({{"rule", fact.at("rule")}, {"where", where}, {"count", fact.at("count")}});
+      if (!name.is_null()) totals.back()["name"] = name;
     } else {
       (*same)["count"] = same->at("count").get<std::int64_t>() + fact.at("count").get<std::int64_t>();
     }

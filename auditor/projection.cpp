@@ -73,10 +73,11 @@ Rows alert_rows(const Reading& r) {
     const Json& fact = r.facts.at("findings").at(i);
     const Json& detail = at(at(r.outcome, "findings"), i);
     const Json& secret = at(detail, "secret");
-    rows.push_back(row(
-        r, {count(i), r.alert_id(i), scalar(fact.at("rule")), scalar(fact.at("severity")), scalar(fact.at("technique")),
-            scalar(fact.at("line")), scalar(at(r.outcome, "user_id")), scalar(at(detail, "explanation")),
-            scalar(at(detail, "evidence")), scalar(at(secret, "where")), scalar(at(secret, "fingerprint"))}));
+    rows.push_back(
+        row(r, {count(i), r.alert_id(i), scalar(fact.at("rule")), scalar(fact.at("severity")),
+                scalar(fact.at("technique")), scalar(fact.at("line")), scalar(at(r.outcome, "user_id")),
+                scalar(at(detail, "explanation")), scalar(at(detail, "evidence")), scalar(at(secret, "where")),
+                scalar(at(secret, "fingerprint")), scalar(at(secret, "name"))}));
   }
   return rows;
 }
@@ -85,8 +86,9 @@ Rows redaction_rows(const Reading& r) {
   Rows rows;
   for (const Json& fact : at(r.facts, "redactions")) {
     const Json& detail = at(at(r.outcome, "redactions"), rows.size());
-    rows.push_back(row(r, {count(rows.size()), scalar(fact.at("rule")), scalar(fact.at("count")),
-                           scalar(at(detail, "where")), scalar(at(detail, "fingerprint"))}));
+    rows.push_back(
+        row(r, {count(rows.size()), scalar(fact.at("rule")), scalar(fact.at("count")), scalar(at(detail, "where")),
+                scalar(at(detail, "fingerprint")), scalar(at(detail, "name"))}));
   }
   return rows;
 }
@@ -115,11 +117,11 @@ std::span<const Projection> projections() {
       {table("audit.alert_rows",
              {{"item", "integer"}, {"alert_id", "text"}, {"rule", "text"}, {"severity", "text"}, {"technique", "text"},
               {"line", "bigint"}, {"user_id", "text"}, {"explanation", "text"}, {"evidence", "text"},
-              {"location", "text"}, {"fingerprint", "text"}}),
+              {"location", "text"}, {"fingerprint", "text"}, {"secret_name", "text"}}),
        "seq, item", alert_rows},
       {table("audit.redaction_rows",
              {{"item", "integer"}, {"rule", "text"}, {"count", "bigint"}, {"location", "text"},
-              {"fingerprint", "text"}}),
+              {"fingerprint", "text"}, {"secret_name", "text"}}),
        "seq, item", redaction_rows},
       {table("audit.event_rows", {{"kind", "text"}, {"reason", "text"}}), "seq", event_rows}};
   // clang-format on

@@ -6,17 +6,19 @@ glovebox_folder(
     commands/audit.cpp
     commands/doctor.cpp
     commands/files.cpp
+    commands/inspect.cpp
     commands/local.cpp
     commands/run.cpp
+    commands/scrub.cpp
     commands/serve.cpp
     commands/setup.cpp
     commands/submit.cpp
-    commands/tools.cpp
     engine.cpp
     file_service.cpp
     job_input.cpp
     out_folder.cpp
     presenter.cpp
+    secrets.cpp
     services.cpp
     settings.cpp
     signals.cpp

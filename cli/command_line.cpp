@@ -10,6 +10,7 @@ namespace {
 // The values of every command's own options. The chosen command keeps them alive.
 struct Arguments {
   JobArguments job;
+  ScrubArguments scrub;
   auditor::Filter filter;
   std::vector<std::string> paths;
   std::string path = "-";
@@ -99,6 +100,9 @@ class Parser {
              command.add_option("--stdin", job.stdin_file, "A file to give the job as standard input"),
              command.add_option("--file", job.files, "PATH or NAME=PATH, for the job's folder; may be repeated")
                  ->allow_extra_args(false),
+             command
+                 .add_option("--secret", job.secrets, "A secret of the profile, to give as a variable; may be repeated")
+                 ->allow_extra_args(false),
              command.add_option("--label", job.labels, "NAME=VALUE; may be repeated")->allow_extra_args(false),
              command.add_option("--limit", job.limits, "As in wall_ms=30000; may be repeated")->allow_extra_args(false),
          }) {
@@ -135,9 +139,21 @@ class Parser {
   }
 
   void add_tools() {
-    add(app_, "scrub", "Copy a file or standard input without its secrets", "scrub build.log", [](auto& call, auto& a) {
-      return scrub(call, a.path);
-    }).add_option("FILE", given_.path, "The input (default: standard input)");
+    ScrubArguments& options = given_.scrub;
+    CLI::App& filter =
+        add(app_, "scrub", "Copy a file or standard input without its secrets; with --json, list them",
+            "scrub build.log --secret DB_PASSWORD", [](auto& call, auto& a) { return scrub(call, a.scrub); });
+    filter.add_option("FILE", options.path, "The input (default: standard input)");
+    filter.add_option("--report", options.report, "A file for the findings, as JSON lines");
+    for (CLI::Option* option : {
+             filter.add_option("--rules", options.rule_files, "A file of rules and allow entries; may be repeated"),
+             filter.add_option("--pack", options.packs, "Also redact cards, ibans or emails; may be repeated")
+                 ->delimiter(','),
+             filter.add_option("--secret", options.secrets,
+                               "A configured secret or a variable to redact, even in part; may be repeated"),
+         }) {
+      option->allow_extra_args(false);
+    }
     CLI::App& look = add(app_, "inspect", "Say what is suspicious in code, without running it", "inspect --json job.py",
                          [](auto& call, auto& a) { return inspect(call, a.paths, a.job.language); });
     look.add_option("FILE", given_.paths, "Source files")->required();

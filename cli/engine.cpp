@@ -1,9 +1,9 @@
 #include "cli/engine.h"
 
-#include <algorithm>
 #include <thread>
 
 #include "auditor/ring.h"
+#include "cli/secrets.h"
 #include "cli/services.h"
 #include "core/crypto.h"
 #include "core/encoding.h"
@@ -14,10 +14,8 @@ namespace {
 constexpr std::chrono::milliseconds kRetryEvery{250};
 constexpr int kLastTry = 40;
 
-scrubber::Options scrubber_options(const Settings& settings, const KeyRing& keys) {
-  scrubber::Options options{.fingerprint = [&keys](auto secret) { return keys.tag(Purpose::kFingerprint, secret); },
-                            .own_secrets = own_passwords(settings)};
-  std::ranges::move(keys.spelled_secrets(), std::back_inserter(options.own_secrets));
+scrubber::Options with_key_ring(scrubber::Options options, const KeyRing& keys) {
+  use_key_ring(options, keys);
   return options;
 }
 
@@ -30,10 +28,13 @@ std::unique_ptr<executor::Backend> make_backend(const Settings& settings, std::s
 }  // namespace
 
 Engine::Engine(const Settings& settings, std::stop_token stop)
+    : Engine(settings, worker_scrubber_options(settings), std::move(stop)) {}
+
+Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std::stop_token stop)
     : stop_(std::move(stop)),
       worker_id_(to_hex(random_bytes(8))),
       keys_(load_key_ring(settings)),
-      scrubber_(scrubber_options(settings, keys_)),
+      scrubber_(with_key_ring(scrubbing, keys_)),
       log_(scrubber_, settings.log_level),
       policy_(or_throw(policy::load_profiles(settings.config))),
       backend_(make_backend(settings, languages_)),
@@ -42,7 +43,7 @@ Engine::Engine(const Settings& settings, std::stop_token stop)
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
       intake_(stages(), languages_),
-      pipeline_(stages(), settings.max_attempts) {}
+      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets) {}
 
 pipeline::Stages Engine::stages() {
   return {keys_, scrubber_, policy_, *backend_, inbox_, auditor_, database_, files_, log_};

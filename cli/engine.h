@@ -25,6 +25,8 @@ class Engine {
   [[nodiscard]] store::Patience patience() const;
 
  private:
+  Engine(const Settings& settings, const scrubber::Options& scrubbing, std::stop_token stop);
+
   std::stop_token stop_;
   std::string worker_id_;
   KeyRing keys_;

@@ -40,6 +40,7 @@ std::string build_request(const JobArguments& arguments, const std::string& code
   set("profile", arguments.profile);
   set("task", arguments.task);
   if (!arguments.stdin_file.empty()) set("stdin", read_text(arguments.stdin_file));
+  if (!arguments.secrets.empty()) request["secrets"] = arguments.secrets;
   for (const std::string& label : arguments.labels) {
     const auto [name, value] = split_pair(label, "--label");
     request["labels"][name] = value;

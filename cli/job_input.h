@@ -23,9 +23,10 @@ struct JobArguments {
   std::string profile;
   std::string task;
   std::string stdin_file;
-  std::vector<std::string> files;   // PATH or NAME=PATH
-  std::vector<std::string> labels;  // NAME=VALUE
-  std::vector<std::string> limits;  // NAME=NUMBER
+  std::vector<std::string> files;    // PATH or NAME=PATH
+  std::vector<std::string> secrets;  // names
+  std::vector<std::string> labels;   // NAME=VALUE
+  std::vector<std::string> limits;   // NAME=NUMBER
 };
 
 // By the file's suffix, or else its `#!` line. Empty if neither says.

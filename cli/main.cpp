@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "cli/command_line.h"
+#include "cli/secrets.h"
 #include "cli/services.h"
 #include "cli/terminal.h"
 #include "executor/namespace_backend.h"
@@ -12,7 +13,7 @@ namespace {
 // An error may quote anything that the command was given.
 void report(const std::exception& error, const Settings& settings) noexcept {
   try {
-    const scrubber::Scrubber scrubber({.own_secrets = own_passwords(settings)});
+    const scrubber::Scrubber scrubber(readable_secrets(settings));
     say("glovebox: " + scrubber.scrub(error.what()).bytes());
   } catch (...) {
     std::fputs("glovebox: failed, and the cause is withheld because it could not be scrubbed\n", stderr);

@@ -29,7 +29,8 @@ void tell(const Json& result, bool saved) {
                        plain(file.at("size")), fate_of(file, saved)));
   }
   for (const Json& redaction : result.at("redactions")) {
-    remark(fmt::format("redacted {} {} in {}", plain(redaction.at("count")), plain(redaction.at("rule")),
+    const std::string name = redaction.contains("name") ? fmt::format(" ({})", plain(redaction.at("name"))) : "";
+    remark(fmt::format("redacted {} {}{} in {}", plain(redaction.at("count")), plain(redaction.at("rule")), name,
                        plain(redaction.at("where"))));
   }
   for (const Json& alert : result.at("alerts")) {

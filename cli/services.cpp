@@ -9,12 +9,6 @@
 #include "store/url.h"
 
 namespace glovebox::cli {
-namespace {
-
-// A shorter one would match ordinary words all over a job's output.
-constexpr std::size_t kShortestPassword = 8;
-
-}  // namespace
 
 const std::string& database_url(const Settings& settings) {
   const std::string& url = settings.database_url.empty() ? settings.admin_database_url : settings.database_url;
@@ -57,7 +51,7 @@ std::vector<std::string> own_passwords(const Settings& settings) {
   for (const auto& [name, value] : settings.kafka) {
     if (name.ends_with("password") || name.ends_with("secret")) passwords.push_back(value);
   }
-  std::erase_if(passwords, [](const std::string& password) { return password.size() < kShortestPassword; });
+  std::erase_if(passwords, [](const std::string& password) { return password.size() < kShortestSecret; });
   return passwords;
 }
 

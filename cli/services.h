@@ -17,7 +17,11 @@ ingest::KafkaSettings kafka_settings(const Settings& settings);
 executor::Options executor_options(const Settings& settings);
 KeyRing load_key_ring(const Settings& settings);
 
-// The passwords in the settings, for the scrubber to know.
+// A shorter one would match ordinary words all over a job's output.
+inline constexpr std::size_t kShortestSecret = 8;
+
+// The passwords in the settings, for the scrubber to know. A short one is left out, not refused: Glovebox did not
+// choose it, and gives it to no job.
 std::vector<std::string> own_passwords(const Settings& settings);
 
 void require_current_schema(store::Database& database);

@@ -44,7 +44,7 @@ const SettingSpec kSpecs[] = {
 };
 
 // Other folders read these tables from the same file.
-constexpr auto kOtherTables = names("profiles", "agents", "runtimes");
+constexpr auto kOtherTables = names("profiles", "agents", "runtimes", "secrets", "scrubber");
 
 std::string variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());

@@ -116,6 +116,7 @@ CREATE TABLE audit.alert_rows (
   evidence    text,
   location    text,
   fingerprint text COLLATE "C",
+  secret_name text,
   PRIMARY KEY (seq, item)
 );
 
@@ -129,6 +130,7 @@ CREATE TABLE audit.redaction_rows (
   count       bigint NOT NULL,
   location    text,
   fingerprint text COLLATE "C",
+  secret_name text,
   PRIMARY KEY (seq, item)
 );
 CREATE INDEX ON audit.redaction_rows (fingerprint);
@@ -162,11 +164,11 @@ WHERE NOT EXISTS (
 
 CREATE VIEW audit.alerts AS
 SELECT alert_id, recorded_at, agent_id, request_id, user_id, rule, severity, technique, line, explanation, evidence,
-       location, fingerprint, seq
+       location, fingerprint, secret_name, seq
 FROM audit.alert_rows;
 
 CREATE VIEW audit.redactions AS
-SELECT recorded_at, agent_id, request_id, rule, location, count, fingerprint, seq
+SELECT recorded_at, agent_id, request_id, rule, location, count, fingerprint, secret_name, seq
 FROM audit.redaction_rows;
 
 CREATE VIEW audit.rejections AS

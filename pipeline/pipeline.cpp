@@ -8,8 +8,10 @@
 namespace glovebox::pipeline {
 namespace {
 
-executor::Job job_for(const Request& request, const policy::Decision& decision) {
-  return {request.language, request.code, request.stdin_text, request.files, decision.limits, {}};
+// A denied request is given nothing, and must not learn from its redactions what it could not have read.
+scrubber::SecretNames secrets_given(const Request& request, const policy::Decision& decision) {
+  if (!decision.allows_run()) return {};
+  return {request.secrets.begin(), request.secrets.end()};
 }
 
 std::size_t output_capacity(const Limits& limits) {
@@ -18,9 +20,10 @@ std::size_t output_capacity(const Limits& limits) {
 
 }  // namespace
 
-Pipeline::Pipeline(Stages stages, std::int64_t max_attempts)
+Pipeline::Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets)
     : stages_(stages),
       max_attempts_(max_attempts),
+      secrets_(std::move(secrets)),
       confinement_{std::string(stages.backend.name()), stages.backend.controls()} {}
 
 std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed) const {
@@ -41,17 +44,24 @@ std::optional<Outcome> Pipeline::obstacle(const Claim& claim, Request& request,
   return load_uploads(request, decision.limits, stages_.files);
 }
 
+executor::Job Pipeline::job_for(const Request& request, const policy::Decision& decision) const {
+  executor::Job job{request.language, request.code, request.stdin_text, request.files, decision.limits, {}};
+  for (const std::string& name : request.secrets) job.environment.emplace(name, secrets_.at(name));
+  return job;
+}
+
 std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request) const {
   const auto& [keys, scrubber, policy, backend, inbox, auditor, database, files, log] = stages_;
-  Reporter reporter(stages_, claim.key.agent_id);
   const policy::Decision decision = policy.review(request);
+  const auto job_scrubber = scrubber.given(secrets_given(request, decision));
+  Reporter reporter(stages_, *job_scrubber, claim.key.agent_id);
   const std::optional<Outcome> refusal = obstacle(claim, request, decision);
   const auditor::Admission admission = reporter.admit(request, decision);
   if (refusal) return auditor.refuse(claim, admission, reporter.report(*refusal));
 
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
   if (!attempt) return std::nullopt;
-  Capture capture(scrubber, output_capacity(decision.limits));
+  Capture capture(*job_scrubber, output_capacity(decision.limits));
   Outcome outcome = backend.run(job_for(request, decision), capture);
   capture.finish();
   hint_at_open_files(outcome, capture.err.excerpt(), decision.limits);
@@ -61,7 +71,7 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
 }
 
 std::optional<auditor::Record> Pipeline::give_up(const Claim& claim) const {
-  const auto report = Reporter(stages_, claim.key.agent_id)
+  const auto report = Reporter(stages_, stages_.scrubber, claim.key.agent_id)
                           .report({.status = Status::kError,
                                    .reason = "The stored request could not be read. Send it under a new id."});
   stages_.log.error("a stored request could not be read", {claim.key});

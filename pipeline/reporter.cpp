@@ -29,7 +29,7 @@ constexpr std::size_t kListEntryBytes = 96;
 std::size_t size_without_output(const Report& report) {
   std::size_t size = kFrameBytes + json_size(report.reason.bytes());
   for (const auto& [secret, where] : report.redactions) {
-    size += kListEntryBytes + secret.rule.size() + json_size(where.bytes());
+    size += kListEntryBytes + secret.rule.size() + secret.name.size() + json_size(where.bytes());
   }
   for (const auto& reported : report.findings) size += kListEntryBytes + reported.finding.rule.size();
   return size;

@@ -14,8 +14,9 @@ namespace glovebox::pipeline {
 // For one job. It remembers the secrets and findings that it meets in the request, and adds them to the report.
 class Reporter {
  public:
-  Reporter(const Stages& stages, std::string agent_id)
-      : scrubber_(stages.scrubber),
+  // `scrubber` is the job's own, which knows the secrets that it was given.
+  Reporter(const Stages& stages, const scrubber::Scrubber& scrubber, std::string agent_id)
+      : scrubber_(scrubber),
         policy_(stages.policy),
         keys_(stages.keys),
         files_(stages.files),

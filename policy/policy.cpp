@@ -22,8 +22,10 @@ Expected<Limits> grant(const Request& request, const Profiles& profiles) {
     return fail("The profile \"{}\" does not allow the language {}. Its languages: {}.", request.profile,
                 request.language, listed(*profile->languages));
   }
-  if (!request.secrets.empty()) {
-    return fail(R"(The profile "{}" does not grant the secret "{}".)", request.profile, request.secrets.front());
+  for (const std::string& name : request.secrets) {
+    if (profile->secrets.contains(name)) continue;
+    return fail(R"(The profile "{}" does not grant the secret "{}". Its secrets: {}.)", request.profile, name,
+                listed(profile->secrets));
   }
 
   Limits limits = profile->defaults();

@@ -56,11 +56,20 @@ Expected<void> read_limits(const Setting& table, Limits& limits) {
   });
 }
 
-Expected<void> read_profile(const Setting& table, Profile& profile) {
+Expected<void> read_secrets(const Setting& setting, const toml::table& root, Names& names) {
+  if (auto done = read_names(setting, names); !done) return done;
+  for (const std::string& name : names) {
+    if (!root["secrets"][name]) return setting.reject(fmt::format("no secret is named \"{}\"", name));
+  }
+  return {};
+}
+
+Expected<void> read_profile(const Setting& table, const toml::table& root, Profile& profile) {
   return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
     if (name == "limits") return read_limits(setting, profile.limits);
     if (name == "languages") return read_names(setting, profile.languages.emplace());
-    return setting.reject("unknown key; a profile has languages and limits");
+    if (name == "secrets") return read_secrets(setting, root, profile.secrets);
+    return setting.reject("unknown key; a profile has languages, secrets and limits");
   });
 }
 
@@ -102,7 +111,7 @@ Expected<Profiles> load_profiles(const std::filesystem::path& config) {
   if (!root) return pass_on(root);
 
   const auto define = [&](std::string_view name, const Setting& table) {
-    return read_profile(table, result.profiles_[std::string(name)]);
+    return read_profile(table, *root, result.profiles_[std::string(name)]);
   };
   const auto grant = [&](std::string_view agent_id, const Setting& table) {
     return for_each_in(table, [&](std::string_view key, const Setting& setting) -> Expected<void> {

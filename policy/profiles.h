@@ -20,6 +20,7 @@ using Names = std::set<std::string, std::less<>>;
 
 struct Profile {
   std::optional<Names> languages;  // absent: all; empty: none
+  Names secrets;                   // those that a request may ask for
 
   // Ceilings for the limits that a request may ask for, and the values in force for the others.
   Limits limits = {
@@ -46,8 +47,8 @@ class Profiles {
   Names unlisted_ = {std::string(kDefaultProfile)};
 };
 
-// Reads `[profiles.NAME]` and `[agents.ID]` from a glovebox.toml, and ignores its other top-level keys. An empty path
-// gives the stock profile. An error names the file, the line and the key.
+// Reads `[profiles.NAME]` and `[agents.ID]` from a glovebox.toml, and of the rest only the secrets' names. An empty
+// path gives the stock profile. An error names the file, the line and the key.
 Expected<Profiles> load_profiles(const std::filesystem::path& config);
 
 }  // namespace glovebox::policy

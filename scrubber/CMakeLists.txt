@@ -23,14 +23,24 @@ glovebox_folder(
     archive/library.cpp
     archive/members.cpp
     archive/office.cpp
+    bare_numbers.cpp
     decode/radix.cpp
     decode/wrapping.cpp
+    engine.cpp
     files.cpp
     json_safety.cpp
+    match/fragments.cpp
     match/known_values.cpp
+    packs/cards.cpp
+    packs/emails.cpp
+    packs/ibans.cpp
+    packs/packs.cpp
     passages.cpp
     rewriter.cpp
+    rules/operator_rules.cpp
+    rules/rule_book.cpp
     rules/stock.cpp
+    rules/templates.cpp
     scanner.cpp
     scrubber.cpp
     tally.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "scrubber/bare_numbers.h"
 #include "scrubber/characters.h"
 
 namespace glovebox::scrubber {
@@ -73,12 +74,14 @@ void Rewriter::release(std::size_t up_to, std::string& out) {
   };
   std::size_t counted = finds.empty() ? held_.size() : finds.front().range.begin;
   std::size_t line = newlines_ + 1 - newlines_in(counted, held_.size());
+  BareNumbers numbers(text);
   for (const Find& find : finds) {
     if (find.range.end <= released_) continue;
     if (find.range.begin >= up_to) break;
     const bool goes_on = after_marker_ && find.range.begin < released_;
     copy(find.range.begin, out);
-    const std::string marker = goes_on ? "" : marker_for(*find.matcher);
+    std::string marker = goes_on ? "" : marker_for(*find.matcher);
+    if (!goes_on && numbers.is_one(find.range)) marker = fmt::format("\"{}\"", marker);
     line += newlines_in(counted, find.range.begin);
     counted = find.range.begin;
     observer_({find, {dropped_ + released_, dropped_ + find.range.end}, {written_, written_ + marker.size()}, line});

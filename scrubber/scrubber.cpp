@@ -4,11 +4,8 @@
 #include <optional>
 
 #include "scrubber/characters.h"
+#include "scrubber/engine.h"
 #include "scrubber/files.h"
-#include "scrubber/match/known_values.h"
-#include "scrubber/rewriter.h"
-#include "scrubber/rules/stock.h"
-#include "scrubber/tally.h"
 
 namespace glovebox::scrubber {
 namespace {
@@ -16,10 +13,8 @@ namespace {
 // The cause is never given, since an exception's message could quote the text.
 constexpr const char* kWithheld = "[WITHHELD: this text could not be scrubbed]";
 
-void count(Tally& tally, const Redaction& redaction) {
-  if (redaction.find.continues || redaction.output.begin == redaction.output.end) return;
-  tally.add(redaction.find.matcher->id(), redaction.find.secret);
-}
+// Requests choose which secrets to ask for, so there can be very many sets.
+constexpr std::size_t kMostDerived = 32;
 
 // Where each part of a text lies once it is scrubbed.
 class OffsetMap {
@@ -59,46 +54,20 @@ class OffsetMap {
 
 }  // namespace
 
-struct Scrubber::Engine {
-  explicit Engine(Options options)
-      : fingerprint(std::move(options.fingerprint)),
-        sources{.catalogs = {&stock_catalog()}, .unfinished_values = unfinished_values(options.own_secrets)} {
-    Matchers matchers = known_value_matchers("own-secret", options.own_secrets);
-    if (!matchers.empty()) sources.catalogs.push_back(&own_secrets.emplace(std::move(matchers)));
-  }
-
-  // Gives nothing if scrubbing fails, for any reason.
-  [[nodiscard]] std::optional<std::string> rewrite(std::string_view text, Rewriter::Observer observer) const {
-    try {
-      std::string out;
-      out.reserve(text.size());
-      Rewriter rewriter(sources, std::move(observer));
-      rewriter.write(text, out);
-      rewriter.finish(out);
-      return out;
-    } catch (...) {
-      return std::nullopt;
-    }
-  }
-
-  Tally::Fingerprinter fingerprint;
-  std::optional<Catalog> own_secrets;
-  Sources sources;
-};
-
 struct Scrubber::Stream::State {
-  explicit State(const Engine& owner) : engine(owner), tally(owner.fingerprint) {}
+  State(const Engine& owner, std::function<void(const Sighting&)> listener)
+      : engine(owner), tally(owner.new_tally()), on_secret(std::move(listener)) {}
 
   // After a failure the stream says so once, and withholds all that follows.
   std::string advance(std::string_view bytes, bool at_end) {
     std::string out;
     if (failed) return out;
     try {
-      if (!rewriter) {
-        rewriter.emplace(engine.sources, [this](const Redaction& each) { count(tally, each); });
-      }
+      if (!rewriter) rewriter.emplace(engine.sources, [this](const Redaction& each) { observe(each); });
       rewriter->write(bytes, out);
       if (at_end) rewriter->finish(out);
+      written += out.size();
+      if (at_end || written > last_marker_end) announce();
       return out;
     } catch (...) {
       failed = true;
@@ -107,10 +76,34 @@ struct Scrubber::Stream::State {
     }
   }
 
+  void observe(const Redaction& redaction) {
+    const Secret* entry = engine.count(tally, redaction);
+    if (!on_secret) return;
+    last_marker_end = redaction.output.end;
+    if (entry == nullptr) {
+      if (latest) latest->range.end = redaction.input.end;
+      return;
+    }
+    announce();
+    latest = {{entry->rule, entry->fingerprint, 1, entry->name}, redaction.input, redaction.line};
+    // Past the tally's limit, an entry stands for many secrets.
+    const auto& fingerprint = engine.shared->options.fingerprint;
+    if (entry->fingerprint.empty() && fingerprint) latest->secret.fingerprint = fingerprint(redaction.find.secret);
+  }
+
+  void announce() {
+    if (const auto sighting = std::exchange(latest, std::nullopt)) on_secret(*sighting);
+  }
+
   const Engine& engine;
   Tally tally;
   std::optional<Rewriter> rewriter;
   bool failed = false;
+
+  std::function<void(const Sighting&)> on_secret;
+  std::optional<Sighting> latest;  // held while the next window may add to it
+  std::size_t last_marker_end = 0;
+  std::size_t written = 0;
 };
 
 Scrubber::Stream::Stream(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -123,17 +116,30 @@ std::vector<Secret> Scrubber::Stream::secrets() const { return state_->tally.sec
 bool Scrubber::Stream::failed() const { return state_->failed; }
 
 Scrubber::Scrubber(Options options) : engine_(std::make_unique<const Engine>(std::move(options))) {}
+Scrubber::Scrubber(std::unique_ptr<const Engine> engine) : engine_(std::move(engine)) {}
 Scrubber::~Scrubber() = default;
 
-Scrubber::Stream Scrubber::stream() const { return Stream(std::make_unique<Stream::State>(*engine_)); }
+Scrubber::Stream Scrubber::stream(std::function<void(const Sighting&)> on_secret) const {
+  return Stream(std::make_unique<Stream::State>(*engine_, std::move(on_secret)));
+}
+
+std::shared_ptr<const Scrubber> Scrubber::given(const SecretNames& names, Reach reach) const {
+  if (names.empty()) return {std::shared_ptr<const Scrubber>(), this};
+  const std::lock_guard lock(engine_->mutex);
+  auto& derived = engine_->derived;
+  if (const auto kept = derived.find({names, reach}); kept != derived.end()) return kept->second;
+  if (derived.size() == kMostDerived) derived.clear();
+  std::shared_ptr<const Scrubber> made(new Scrubber(std::make_unique<const Engine>(*engine_, names, reach)));
+  return derived[{names, reach}] = std::move(made);
+}
 
 Scrubbed Scrubber::scrub(std::string_view text) const {
   return Scrubbed(engine_->rewrite(text, [](const Redaction&) {}).value_or(kWithheld));
 }
 
 Cleaned Scrubber::clean(std::string_view text) const {
-  Tally tally(engine_->fingerprint);
-  auto out = engine_->rewrite(text, [&](const Redaction& each) { count(tally, each); });
+  Tally tally = engine_->new_tally();
+  auto out = engine_->rewrite(text, [&](const Redaction& each) { engine_->count(tally, each); });
   return {Scrubbed(std::move(out).value_or(kWithheld)), tally.secrets()};
 }
 
@@ -148,20 +154,20 @@ Cleaned Scrubber::clean_value(std::string_view name, std::string_view value) con
   const char quote = !contains(value, "\"") ? '"' : !contains(value, "'") ? '\'' : '`';
   const std::string pair = fmt::format("{0}: {1}{2}{1}", name, quote, value);
   const ByteRange range{pair.size() - 1 - value.size(), pair.size() - 1};
-  Tally tally(engine_->fingerprint);
+  Tally tally = engine_->new_tally();
   OffsetMap offsets;
   const auto out = engine_->rewrite(pair, [&](const Redaction& each) {
     offsets.add(each);
-    if (each.input.end > range.begin) count(tally, each);
+    if (each.input.end > range.begin) engine_->count(tally, each);
   });
   return {Scrubbed(out ? offsets.part_of(*out, range) : kWithheld), tally.secrets()};
 }
 
 CleanedFile Scrubber::clean_file(std::string_view content, Expansion* shared) const {
-  Tally tally(engine_->fingerprint);
+  Tally tally = engine_->new_tally();
   const Rewrite rewrite = [&](std::string_view part, Counting counting) {
     return engine_->rewrite(part, [&](const Redaction& each) {
-      if (counting == Counting::kOn) count(tally, each);
+      if (counting == Counting::kOn) engine_->count(tally, each);
     });
   };
   RewrittenFile file = rewrite_file(content, rewrite, shared);

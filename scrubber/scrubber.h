@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,11 +17,28 @@
 
 namespace glovebox::scrubber {
 
+class OperatorRules;
+
 struct Options {
   // Turns a secret into its keyed fingerprint. Called from many threads. Without it, fingerprints are empty.
   std::function<std::string(std::string_view secret)> fingerprint;
   // The worker's own passwords and keys, which are redacted wherever they stand whole.
   std::vector<std::string> own_secrets;
+  // The configured secrets, by name. They too are redacted whole, and in more shapes for a job that was given them.
+  std::map<std::string, std::string> known_secrets;
+  std::shared_ptr<const OperatorRules> rules;  // may be null
+};
+
+using SecretNames = std::set<std::string>;
+
+// How far apart the pieces of a given secret may lie. Only with `kLine` does a stream give each line back as it ends.
+enum class Reach { kLine, kAcrossLines };
+
+// One secret at one place in a stream.
+struct Sighting {
+  Secret secret;
+  ByteRange range;       // in the input
+  std::size_t line = 0;  // on which it starts, from 1
 };
 
 // A text without its secrets, and which they were.
@@ -78,10 +97,19 @@ class Scrubber final : public Redactor {
   // Whether an id holds a secret in a provider's format. Guesses from context do not count.
   [[nodiscard]] bool holds_provider_secret(std::string_view id) const;
 
-  [[nodiscard]] Stream stream() const;
+  // `on_secret`, if set, hears of each secret in order, no later than the call that returns the text after it.
+  [[nodiscard]] Stream stream(std::function<void(const Sighting&)> on_secret = {}) const;
+
+  // The scrubber for a job that was given these known secrets. It also finds them reversed, broken by whitespace and in
+  // fragments, which for any other secret would let the job test a guess a byte at a time. It must not outlive this
+  // one. Throws Failure if a name is unknown.
+  [[nodiscard]] std::shared_ptr<const Scrubber> given(const SecretNames& names,
+                                                      Reach reach = Reach::kAcrossLines) const;
 
  private:
   struct Engine;
+  explicit Scrubber(std::unique_ptr<const Engine> engine);
+
   std::unique_ptr<const Engine> engine_;
 };
 

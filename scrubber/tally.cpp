@@ -4,18 +4,28 @@
 
 namespace glovebox::scrubber {
 
-void Tally::add(const std::string& rule, std::string_view secret) {
+const Secret& Tally::add(const std::string& rule, std::string_view secret) {
   std::string digest = sha256({rule, ":", secret});
-  if (const auto known = distinct_.find(digest); known != distinct_.end()) {
-    ++secrets_[known->second].count;
-  } else if (distinct_.size() < kMostDistinctSecrets) {
-    secrets_.push_back({rule, *fingerprint_ ? (*fingerprint_)(secret) : std::string(), 1});
-    distinct_.emplace(std::move(digest), secrets_.size() - 1);
-  } else {
-    const auto [entry, is_new] = overflow_.try_emplace(rule, secrets_.size());
-    if (is_new) secrets_.push_back({rule, {}, 0});
-    ++secrets_[entry->second].count;
+  if (distinct_.size() < kMostDistinctSecrets || distinct_.contains(digest)) {
+    return count(distinct_, std::move(digest), {.rule = rule}, secret);
   }
+  return count(overflow_, rule, {.rule = rule}, std::nullopt);
+}
+
+const Secret& Tally::add_known(const std::string& rule, const std::string& name, std::string_view value) {
+  return count(known_, rule + ':' + name, {.rule = rule, .name = name}, value);
+}
+
+const Secret& Tally::count(Index& index, std::string key, Secret blank, std::optional<std::string_view> secret) {
+  auto entry = index.find(key);
+  if (entry == index.end()) {
+    if (secret && *fingerprint_) blank.fingerprint = (*fingerprint_)(*secret);
+    secrets_.push_back(std::move(blank));
+    entry = index.emplace(std::move(key), secrets_.size() - 1).first;
+  }
+  Secret& counted = secrets_[entry->second];
+  ++counted.count;
+  return counted;
 }
 
 }  // namespace glovebox::scrubber

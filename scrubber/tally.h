@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,16 +23,24 @@ class Tally {
   // `fingerprint` may be empty, and must outlive the tally.
   explicit Tally(const Fingerprinter& fingerprint) : fingerprint_(&fingerprint) {}
 
-  void add(const std::string& rule, std::string_view secret);
+  // Both return the entry, which lasts until the next call.
+  const Secret& add(const std::string& rule, std::string_view secret);
+  // A configured value has an entry of its own however many other secrets there are.
+  const Secret& add_known(const std::string& rule, const std::string& name, std::string_view value);
 
   // In the order in which they first appeared.
   [[nodiscard]] const std::vector<Secret>& secrets() const { return secrets_; }
 
  private:
+  using Index = std::map<std::string, std::size_t>;
+
+  const Secret& count(Index& index, std::string key, Secret blank, std::optional<std::string_view> secret);
+
   const Fingerprinter* fingerprint_;
   std::vector<Secret> secrets_;
-  std::map<std::string, std::size_t> distinct_;  // by digest, so that no secret is kept
-  std::map<std::string, std::size_t> overflow_;  // by rule
+  Index distinct_;  // by digest, so that no secret is kept
+  Index overflow_;  // by rule
+  Index known_;     // by rule and name
 };
 
 }  // namespace glovebox::scrubber

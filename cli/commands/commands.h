@@ -36,7 +36,15 @@ int alerts(const Invocation& invocation, bool follow);
 int put(const Invocation& invocation, const std::string& path, const std::string& agent_id);
 int fetch(const Invocation& invocation, const std::string& ref, const std::string& agent_id, const std::string& out);
 
-int scrub(const Invocation& invocation, const std::string& path);
+struct ScrubArguments {
+  std::string path = "-";
+  std::string report;
+  std::vector<std::string> rule_files;
+  std::vector<std::string> packs;
+  std::vector<std::string> secrets;  // names
+};
+
+int scrub(const Invocation& invocation, const ScrubArguments& arguments);
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language);
 
 int audit_verify(const Invocation& invocation);

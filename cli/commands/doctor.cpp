@@ -5,6 +5,7 @@
 #include "auditor/ring.h"
 #include "cli/commands/commands.h"
 #include "cli/json.h"
+#include "cli/secrets.h"
 #include "cli/services.h"
 #include "ingest/topics.h"
 #include "policy/profiles.h"
@@ -34,6 +35,10 @@ void examine_host(Examination& examination, const Settings& settings) {
     or_throw(policy::load_profiles(settings.config));
     options = executor_options(settings);
     return settings.config.empty() ? "the defaults" : settings.config.string();
+  });
+  examination.check("scrubber", "Correct the secret or the rule; see docs/secrets.md.", [&] {
+    return fmt::format("the rules load; configured secrets: {}",
+                       worker_scrubber_options(settings).known_secrets.size());
   });
   if (configured) std::ranges::move(executor::check_host(options), std::back_inserter(examination.checks));
 }
@@ -103,7 +108,7 @@ int doctor(const Invocation& invocation) {
   const bool has_schema = examine_database(examination, settings, database);
   examine_keys(examination, settings, has_schema ? &*database : nullptr);
 
-  const scrubber::Scrubber scrubber({.own_secrets = own_passwords(settings)});
+  const scrubber::Scrubber scrubber(readable_secrets(settings));
   const bool healthy = std::ranges::all_of(examination.checks, &Check::passed);
   Json list = Json::array();
   for (const auto& [name, passed, raw_detail, remedy] : examination.checks) {

@@ -1,13 +1,22 @@
 #include "cli/commands/commands.h"
 #include "cli/json.h"
+#include "cli/secrets.h"
 #include "cli/services.h"
 #include "core/crypto.h"
-#include "core/encoding.h"
 #include "core/files.h"
 #include "ingest/topics.h"
+#include "scrubber/rules/operator_rules.h"
 
 namespace glovebox::cli {
 namespace {
+
+// Of all that the worker reads at its start. It is keyed, or a weak secret could be guessed from it.
+std::string configuration_digest(const Settings& settings) {
+  const scrubber::Options scrubbing = worker_scrubber_options(settings);
+  std::string all = sha256({or_throw(read_file(settings.config)), scrubbing.rules->digest()});
+  for (const auto& [name, value] : scrubbing.known_secrets) all += sha256({value});
+  return load_key_ring(settings).tag(Purpose::kDigest, "configuration\n" + all);
+}
 
 // The worker takes this command's settings, but always this home's services, and never the superuser's password.
 std::vector<std::string> worker_environment(const Invocation& invocation) {
@@ -24,9 +33,8 @@ std::vector<std::string> worker_environment(const Invocation& invocation) {
   variables["GLOVEBOX_BROKERS"] = settings.brokers;
   variables["GLOVEBOX_DATABASE_URL"] = settings.database_url;
   variables["GLOVEBOX_ADMIN_DATABASE_URL"] = "";
-  // Nothing reads this. It makes an edited file count as a different start, which replaces the worker.
-  if (!settings.config.empty())
-    variables["GLOVEBOX_CONFIG_DIGEST"] = to_hex(sha256({or_throw(read_file(settings.config))}));
+  // Nothing reads this. It makes an edited file or secret count as a different start, which replaces the worker.
+  if (!settings.config.empty()) variables["GLOVEBOX_CONFIG_DIGEST"] = configuration_digest(settings);
 
   std::vector<std::string> environment;
   environment.reserve(variables.size());

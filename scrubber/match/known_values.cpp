@@ -1,7 +1,6 @@
 #include "scrubber/match/known_values.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/encoding.h"
 #include "scrubber/characters.h"
@@ -23,23 +22,25 @@ std::string_view without_outer_breaks(std::string_view value) {
 // One way of writing a value.
 class Spelling final : public Matcher {
  public:
-  Spelling(std::string_view id, const std::string& spelling, std::string_view value)
-      : Matcher(std::string(id), Kind::kKnownValue,
+  Spelling(const std::string& spelling, const KnownValue& known)
+      : Matcher(std::string(known.name.empty() ? kOwnSecretRule : kKnownSecretRule), Kind::kKnownValue,
                 {{spelling.substr(0, std::min(spelling.find('\n'), kLongestKeyword))}}),
         spelling_(spelling),
-        value_(value) {}
+        known_(known) {}
 
   std::size_t confirm(const Candidate& candidate, std::vector<Match>& matches) const override {
     const std::size_t begin = candidate.keyword.begin;
-    if (candidate.text.substr(begin).starts_with(spelling_)) {
-      matches.push_back({{begin, begin + spelling_.size()}, value_});
-    }
-    return candidate.keyword.end;
+    if (!candidate.text.substr(begin).starts_with(spelling_)) return candidate.keyword.end;
+    const ByteRange range{begin, begin + spelling_.size()};
+    matches.push_back(
+        {.range = range, .secret = std::string(known_.name.empty() ? known_.value : ""), .name = known_.name});
+    // A value may overlap itself, but a long one that repeats must not be compared again at every byte.
+    return std::max(candidate.keyword.end, after_rejecting(range));
   }
 
  private:
   std::string spelling_;
-  std::string value_;
+  KnownValue known_;
 };
 
 // The base64 digits that depend on the value alone, when `offset` other bytes come before it in its group.
@@ -56,20 +57,32 @@ void add_base64(std::set<std::string>& spellings, std::string digits) {
   spellings.insert(std::move(digits));
 }
 
-// The decoders pass over short runs and binary data, and a known value may be either.
 std::set<std::string> spellings_of(std::string_view value) {
+  std::set<std::string> spellings = plain_spellings(value);
+  if (value.size() < kShortestEncoded) return spellings;
+  spellings.merge(hex_spellings(value));
+  spellings.merge(base64_spellings(value));
+  add_base64(spellings, to_base64(value));
+  return spellings;
+}
+
+}  // namespace
+
+std::set<std::string> hex_spellings(std::string_view value) {
+  std::string capitals = to_hex(value);
+  for (char& c : capitals) c = is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c;
+  return {to_hex(value), capitals};
+}
+
+std::set<std::string> base64_spellings(std::string_view value) {
+  std::set<std::string> spellings;
+  for (std::size_t offset = 0; offset < 3; ++offset) add_base64(spellings, base64_core(value, offset));
+  return spellings;
+}
+
+std::set<std::string> plain_spellings(std::string_view value) {
   std::set<std::string> spellings;
   if (const std::string_view bare = without_outer_breaks(value); !bare.empty()) spellings.emplace(bare);
-  if (value.size() < kShortestEncoded) return spellings;
-
-  std::string hex = to_hex(value);
-  spellings.insert(hex);
-  std::ranges::transform(hex, hex.begin(), [](char c) { return is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c; });
-  spellings.insert(std::move(hex));
-  add_base64(spellings, to_base64(value));
-  for (std::size_t offset = 0; offset < 3; ++offset) add_base64(spellings, base64_core(value, offset));
-
-  // Undoing the escapes around a value also undoes whatever looks like an escape inside it.
   std::string plain(value);
   for (int depth = 0; depth < kDeepestLayer; ++depth) {
     plain = unescape(plain).bytes();
@@ -79,21 +92,19 @@ std::set<std::string> spellings_of(std::string_view value) {
   return spellings;
 }
 
-}  // namespace
-
-Matchers known_value_matchers(std::string_view rule_id, std::span<const std::string> values) {
+Matchers known_value_matchers(std::span<const KnownValue> values) {
   Matchers matchers;
-  for (const std::string& value : values) {
-    for (const std::string& spelling : spellings_of(value)) {
-      matchers.push_back(std::make_unique<Spelling>(rule_id, spelling, value));
+  for (const KnownValue& known : values) {
+    for (const std::string& spelling : spellings_of(known.value)) {
+      matchers.push_back(std::make_unique<Spelling>(spelling, known));
     }
   }
   return matchers;
 }
 
-std::vector<std::string> unfinished_values(std::span<const std::string> values) {
+std::vector<std::string> unfinished_values(std::span<const KnownValue> values) {
   std::vector<std::string> starts;
-  for (const std::string& value : values) {
+  for (const auto& [name, value] : values) {
     const std::string_view bare = without_outer_breaks(value);
     for (std::size_t at = bare.find('\n'); at != kNowhere; at = bare.find('\n', at + 1)) {
       starts.emplace_back(bare.substr(0, at + 1));

@@ -1,4 +1,4 @@
-#include <toml++/toml.h>
+#include "scrubber/rules/parse.h"
 
 #include <algorithm>
 
@@ -6,7 +6,6 @@
 #include "scrubber/detect/detectors.h"
 #include "scrubber/match/keywords.h"
 #include "scrubber/match/pattern.h"
-#include "scrubber/rules/rule.h"
 
 namespace glovebox::scrubber {
 namespace {
@@ -56,7 +55,8 @@ bool read_field(std::string_view key, const toml::node& node, Rule& rule) {
   return false;
 }
 
-Expected<void> check(const Rule& rule) {
+Expected<void> check(const Rule& rule, Author author) {
+  const bool stock = author == Author::kStock;
   const auto fits_id = [](char c) { return is_lower(c) || is_digit(c) || c == '-'; };
   if (rule.id.empty() || rule.id.size() > kLongestRuleId || !std::ranges::all_of(rule.id, fits_id)) {
     return fail("the id must be 1 to {} of a-z, 0-9 and -", kLongestRuleId);
@@ -64,11 +64,13 @@ Expected<void> check(const Rule& rule) {
   const auto fits_keyword = [](std::string_view keyword) {
     return keyword.size() >= kShortestKeyword && keyword.size() <= kLongestKeyword && !contains(keyword, "\n");
   };
-  if (rule.keywords.empty() || !std::ranges::all_of(rule.keywords, fits_keyword)) {
+  if ((stock && rule.keywords.empty()) || !std::ranges::all_of(rule.keywords, fits_keyword)) {
     return fail("it needs keywords, each {} to {} bytes on one line", kShortestKeyword, kLongestKeyword);
   }
   if (rule.before > kLongestBefore) return fail("`before` may be at most {}", kLongestBefore);
-  if (rule.description.empty() || rule.samples.empty() || rule.near_misses.empty()) {
+  if (!stock && (rule.pattern.empty() || !rule.detector.empty()))
+    return fail("it needs a pattern, and can have no detector");
+  if (stock && (rule.description.empty() || rule.samples.empty() || rule.near_misses.empty())) {
     return fail("it needs a description, samples and near_misses");
   }
   if (rule.pattern.empty() == rule.detector.empty()) return fail("it needs either a pattern or a detector");
@@ -77,17 +79,20 @@ Expected<void> check(const Rule& rule) {
   return {};
 }
 
-Expected<Rule> read_rule(const toml::table& table, const std::vector<Rule>& earlier) {
-  Rule rule;
+}  // namespace
+
+bool read_strings(const toml::node& node, std::vector<std::string>& strings) { return read(node, strings); }
+
+Expected<Rule> read_rule(const toml::table& table, Author author) {
+  Rule rule{.before = author == Author::kOperator ? kLongestBefore : 0};
   for (const auto& [key, node] : table) {
     if (!read_field(key.str(), node, rule)) return fail("the field `{}` is unknown or has a wrong value", key.str());
   }
-  if (const auto checked = check(rule); !checked) return pass_on(checked);
-  if (std::ranges::find(earlier, rule.id, &Rule::id) != earlier.end()) return fail("another rule has this id");
+  if (const auto checked = check(rule, author); !checked) return pass_on(checked);
+  // A passage may be several lines, and `^` and `$` are to mean the same there.
+  if (author == Author::kOperator) rule.pattern.insert(0, "(?m)");
   return rule;
 }
-
-}  // namespace
 
 Expected<void> parse_rules(std::string_view toml, std::string_view file_name, std::vector<Rule>& rules) {
   toml::table file;
@@ -102,7 +107,8 @@ Expected<void> parse_rules(std::string_view toml, std::string_view file_name, st
   }
   for (const toml::node& entry : *entries) {
     const toml::table& table = *entry.as_table();
-    auto rule = read_rule(table, rules);
+    auto rule = read_rule(table, Author::kStock);
+    if (rule && std::ranges::find(rules, rule->id, &Rule::id) != rules.end()) rule = fail("another rule has this id");
     if (!rule) {
       return fail("{}:{}: rule `{}`: {}", file_name, table.source().begin.line, table["id"].value_or(std::string()),
                   rule.error().message);

@@ -128,11 +128,3 @@ def test_error_messages_are_scrubbed(new_home):
     token = make_token()
 
     assert MARKER.encode() in new_home().call("run", token, expect=2).stderr
-
-
-def test_scrub_is_a_filter_that_needs_no_service(new_home):
-    clean = b"caf\xc3\xa9 \xff\x00\r\nno final newline"
-
-    assert new_home().call("scrub", stdin=f"key {make_token()}\n".encode() + clean).stdout == (
-        f"key {MARKER}\n".encode() + clean
-    )

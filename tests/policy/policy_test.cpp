@@ -101,6 +101,12 @@ TEST(Policy, ASecretIsDeniedByNameAndTheCodeIsStillInspected) {
   EXPECT_EQ(decision.findings[0].rule, "reads-password-hashes");
 }
 
+TEST(Policy, AProfileGrantsOnlyTheSecretsThatItLists) {
+  const char* toml = "secrets = {A = {env = 'A'}, B = {env = 'B'}}\n[profiles.default]\nsecrets = ['A']";
+  EXPECT_EQ(denial(toml, {.secrets = {"A"}}), "allowed");
+  EXPECT_THAT(denial(toml, {.secrets = {"A", "B"}}), HasSubstr("the secret \"B\". Its secrets: A."));
+}
+
 TEST(Policy, OnlyAnOutcomeThatHitALimitAlerts) {
   const Policy policy({});
   EXPECT_TRUE(policy.review(Outcome{.status = Status::kFailed}).empty());
@@ -131,6 +137,7 @@ TEST(Profiles, AnErrorNamesTheFileTheLineAndTheKey) {
       {"[profiles.a.limits]\nwall_ms = 1.5", ":2: profiles.a.limits.wall_ms: must be a whole number"},
       {"[profiles.a.limits]\nwall_ms = true", ":2: profiles.a.limits.wall_ms: must be a whole number"},
       {"[profiles.a.limits]\nwall_ms = 1000000000001", ":2: profiles.a.limits.wall_ms: must be a whole number"},
+      {"[profiles.a]\nsecrets = ['X']", ":2: profiles.a.secrets: no secret is named \"X\""},
       {"profiles = 3", ":1: profiles: must be a table"},
       {"[agents.x]\nprofile = ['default']", ":2: agents.x.profile: unknown key"},
       {"[agents.x]\nprofiles = ['gone']", ":2: agents.x.profiles: no profile is named \"gone\""},

@@ -1,13 +1,8 @@
-// The commands that need no service.
-#include <unistd.h>
-
 #include "cli/commands/commands.h"
 #include "cli/json.h"
-#include "cli/services.h"
 #include "core/text.h"
 #include "ingest/normalise.h"
 #include "policy/inspector.h"
-#include "scrubber/scrubber.h"
 
 namespace glovebox::cli {
 namespace {
@@ -39,24 +34,6 @@ void print_findings(const std::string& path, const std::vector<Finding>& finding
 }
 
 }  // namespace
-
-int scrub(const Invocation& invocation, const std::string& path) {
-  const Fd input = open_input(path);
-  const scrubber::Scrubber scrubber({.own_secrets = own_passwords(invocation.settings)});
-  scrubber::Scrubber::Stream stream = scrubber.stream();
-  std::vector<char> buffer(1 << 18);
-  while (const std::size_t count = read_some(input.get(), buffer)) {
-    write_all(STDOUT_FILENO, stream.write({buffer.data(), count}).bytes());
-  }
-  write_all(STDOUT_FILENO, stream.finish().bytes());
-
-  if (invocation.json) {
-    Json found = Json::array();
-    for (const Secret& secret : stream.secrets()) found.push_back({{"rule", secret.rule}, {"count", secret.count}});
-    say(Json{{"redactions", found}}.dump());
-  }
-  return stream.failed() ? kExitFailed : kExitDone;
-}
 
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language) {
   const policy::Inspector inspector;
