@@ -12,8 +12,8 @@ MARKER = "[REDACTED:github-token]"
 
 JOB = """
 import gzip, io, tarfile, zipfile
-token = {head!r} + {tail!r}
-rows = f"user,note\\nann,{{token}}\\n".encode()
+joined = {head!r} + {tail!r}
+rows = f"user,note\\nann,{{joined}}\\n".encode()
 
 with gzip.open("rows.csv.gz", "wb") as file:
     file.write(rows)
@@ -21,7 +21,7 @@ with gzip.open("rows.csv.gz", "wb") as file:
 with tarfile.open("bundle.tar.gz", "w:gz") as tar:
     tar.add("rows.csv.gz")
     script = tarfile.TarInfo("bin/r\\u00e9sum\\u00e9-" + "x" * 120)
-    script.size, script.mode, script.pax_headers = len(rows), 0o750, {{"comment": token}}
+    script.size, script.mode, script.pax_headers = len(rows), 0o750, {{"comment": joined}}
     tar.addfile(script, io.BytesIO(rows))
     link = tarfile.TarInfo("again")
     link.type, link.linkname = tarfile.LNKTYPE, "rows.csv.gz"
@@ -35,8 +35,8 @@ def document(name, *runs, comment=""):
         body = "".join(f"<w:r><w:t>{{run}}</w:t></w:r>" for run in runs)
         file.writestr("word/document.xml", f'<w:p xmlns:w="urn:w">{{body}}</w:p>')
 
-document("report.docx", "Use ", token, comment=token)
-document("split.docx", token[:12], token[12:])
+document("report.docx", "Use ", joined, comment=joined)
+document("split.docx", joined[:12], joined[12:])
 document("clean.docx", "Nothing ", "here", comment="kept")
 print(open("clean.docx", "rb").read().hex())
 """

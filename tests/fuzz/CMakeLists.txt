@@ -1,0 +1,10 @@
+# Every test build compiles the targets. Only scripts/fuzz, which sets GLOVEBOX_FUZZ, links them with libFuzzer.
+foreach(name containers decoders)
+  if(GLOVEBOX_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE glovebox_scrubber)
+endforeach()
