@@ -188,8 +188,9 @@ std::vector<Scrubbed> Scrubber::excerpts(std::string_view text, std::span<const 
 
 bool Scrubber::holds_provider_secret(std::string_view id) const {
   bool found = false;
-  const auto out =
-      engine_->rewrite(id, [&](const Redaction& each) { found |= each.find.matcher->kind() == Kind::kProvider; });
+  const auto out = engine_->rewrite(id, [&](const Redaction& each) {
+    found |= each.find.matcher->kind() == Kind::kProvider || !each.find.name.empty();
+  });
   return found || !out;
 }
 

@@ -94,7 +94,7 @@ class Scrubber final : public Redactor {
   // Each range of `text` as it reads once the whole is scrubbed, so a range that cuts a secret shows none of it.
   [[nodiscard]] std::vector<Scrubbed> excerpts(std::string_view text, std::span<const ByteRange> ranges) const;
 
-  // Whether an id holds a secret in a provider's format. Guesses from context do not count.
+  // Whether an id holds a secret in a provider's format, or a configured one. Guesses from context do not count.
   [[nodiscard]] bool holds_provider_secret(std::string_view id) const;
 
   // `on_secret`, if set, hears of each secret in order, no later than the call that returns the text after it.

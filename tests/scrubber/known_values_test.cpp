@@ -3,6 +3,7 @@
 
 #include "core/encoding.h"
 #include "scrubber/rewriter.h"
+#include "scrubber/rules/stock.h"
 #include "tests/scrubber/samples.h"
 
 namespace glovebox::scrubber {
@@ -130,6 +131,21 @@ TEST_F(KnownValues, ANameIsReportedAfterAnyNumberOfOtherSecrets) {
   std::string text;
   for (int i = 0; i < 300; ++i) text += generator_.github_token() + "\n";
   EXPECT_THAT(job_->clean(text + mine_).secrets.back(), FieldsAre("known-secret", to_hex(mine_), 1, "MINE"));
+}
+
+TEST_F(KnownValues, OneCondemnsAnId) {
+  EXPECT_TRUE(worker_.holds_provider_secret("job-" + other_));
+  EXPECT_FALSE(worker_.holds_provider_secret("job-" + other_.substr(1)));
+}
+
+// Such a job's lines are scanned together, where any other's are scanned one by one.
+TEST_F(KnownValues, AJobThatWasGivenOneLosesNoStockRule) {
+  for (const Rule& rule : stock_rules()) {
+    for (const std::string& pattern : rule.samples) {
+      const std::string text = "first line\n\n" + generator_.text(pattern) + "\n\nlast line\n";
+      EXPECT_EQ(scrubbed(text), worker_.scrub(text).bytes()) << rule.id;
+    }
+  }
 }
 
 TEST_F(KnownValues, AMarkerSurvivesAValueThatResemblesIt) {
