@@ -61,6 +61,12 @@ la_ssize_t append_to(archive* /*writer*/, void* bytes, const void* piece, std::s
   }
 }
 
+// Freeing a writer that has failed does not close it, which leaks its buffer.
+int close_and_free(archive* writer) {
+  archive_write_close(writer);
+  return archive_write_free(writer);
+}
+
 locale_t utf8_locale() {
   static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (locale == nullptr) throw Refusal("The file cannot be unpacked, because this host lacks the C.UTF-8 locale.");
@@ -116,7 +122,7 @@ Entry new_entry() {
   return entry;
 }
 
-ArchiveWriter::ArchiveWriter(Format format) : handle_(archive_write_new(), archive_write_free) {
+ArchiveWriter::ArchiveWriter(Format format) : handle_(archive_write_new(), close_and_free) {
   archive* const writer = handle_.get();
   if (writer == nullptr) throw std::bad_alloc();
   require_support(choose(writer, format));

@@ -89,8 +89,7 @@ std::string zip_metadata(std::string_view rest, const std::vector<Member>& membe
       take(end);
     }
   }
-  // A member that the index leaves out has not been unpacked.
-  if (headers > members.size()) throw damaged(Format::kZip);
+  if (headers > members.size()) throw Refusal("The file holds a zip member that the archive's index does not list.");
   return metadata;
 }
 

@@ -188,7 +188,7 @@ TEST_F(Files, AZipAfterOtherDataIsScannedToo) {
 }
 
 TEST_F(Files, AMemberThatAZipDoesNotListWithholdsTheFile) {
-  EXPECT_THAT(reason(wrap(Format::kZip, line_) + wrap(Format::kZip, "text")), HasSubstr("damaged"));
+  EXPECT_THAT(reason(wrap(Format::kZip, line_) + wrap(Format::kZip, "text")), HasSubstr("does not list"));
 }
 
 TEST_F(Files, AnEncryptedMemberWithholdsTheFile) {
