@@ -33,7 +33,7 @@ std::optional<Match> iban_from(std::string_view text, std::size_t begin) {
   std::string iban = {capital(text[begin]), capital(text[begin + 1])};
   const std::size_t entry = kLengths.find(iban);
   if (entry == kNowhere) return std::nullopt;
-  const auto length = static_cast<std::size_t>((kLengths[entry + 2] - '0') * 10 + (kLengths[entry + 3] - '0'));
+  const auto length = std::stoul(std::string(kLengths.substr(entry + 2, 2)));
   std::size_t at = begin + 2;
   while (iban.size() < length) {
     if (iban.size() >= kGroup && is_one_of(peek(text, at), " -")) ++at;

@@ -113,7 +113,7 @@ class CompiledRules final : public OperatorRules {
 Expected<std::shared_ptr<const OperatorRules>> OperatorRules::load(const RuleSettings& settings) {
   Expected<RuleBook> book = read_rule_book(settings);
   if (!book) return pass_on(book);
-  const auto rules = std::make_shared<const CompiledRules>(std::move(*book));
+  auto rules = std::make_shared<const CompiledRules>(std::move(*book));
   if (const auto tried = rules->try_samples(); !tried) return pass_on(tried);
   return rules;
 }

@@ -43,11 +43,12 @@ Expected<Allowance> read_allowance(const toml::table& table) {
       options.set_encoding(RE2::Options::EncodingLatin1);
       allowance.pattern = std::make_shared<RE2>(node.as_string()->get(), options);
       if (!allowance.pattern->ok()) return fail("the pattern does not compile: {}", allowance.pattern->error());
-    } else if (!(key == "values" && read_strings(node, allowance.values)) &&
-               !(key == "rules" && read_strings(node, allowance.rules) && !allowance.rules.empty()) &&
-               !(key == "description" && node.is_string())) {
-      return fail("the field `{}` is unknown or has a wrong value", key.str());
+      continue;
     }
+    const bool understood = (key == "values" && read_strings(node, allowance.values)) ||
+                            (key == "rules" && read_strings(node, allowance.rules) && !allowance.rules.empty()) ||
+                            (key == "description" && node.is_string());
+    if (!understood) return fail("the field `{}` is unknown or has a wrong value", key.str());
   }
   if (!allowance.pattern && allowance.values.empty()) return fail("it needs a pattern or values");
   if (std::ranges::count(allowance.values, "") > 0) return fail("a value may not be empty");

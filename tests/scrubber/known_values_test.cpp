@@ -83,7 +83,9 @@ TEST_F(KnownValues, AnyWhitespaceMayBreakAValueHoweverTheStreamIsSplit) {
 TEST_F(KnownValues, AFragmentAcrossTheEdgeOfAWindowGoes) {
   for (const std::size_t edge : {kWindow - 2 * kOverlap, kWindow - kOverlap, kWindow}) {
     const std::string before = repeated("...\n", edge / 4 - 5);
-    EXPECT_TRUE(scrubbed(before + wrapped(mine_, 3) + before) == before + kMarker + "\n" + before) << edge;
+    EXPECT_TRUE(scrubbed(fmt::format("{0}{1}{0}", before, wrapped(mine_, 3))) ==
+                fmt::format("{0}{1}\n{0}", before, kMarker))
+        << edge;
   }
 }
 
