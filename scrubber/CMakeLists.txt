@@ -4,14 +4,20 @@ add_library(scrubber_matching OBJECT
   decode/layer.cpp
   detect/armour.cpp
   detect/assignment.cpp
+  detect/context.cpp
   detect/detectors.cpp
+  detect/headers.cpp
+  detect/pairs.cpp
   detect/private_key.cpp
+  detect/randomness.cpp
   detect/values.cpp
+  detect/vocabulary.cpp
   match/catalog.cpp
   match/keywords.cpp
   match/pattern.cpp
   rules/pack.cpp
   rules/parse.cpp)
+glovebox_embed(scrubber_matching scrubber_words detect/words.txt)
 set(libraries PkgConfig::hyperscan PkgConfig::re2 tomlplusplus::tomlplusplus)
 target_include_directories(scrubber_matching PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_link_libraries(scrubber_matching PUBLIC glovebox_core PRIVATE ${libraries})
@@ -25,7 +31,9 @@ glovebox_folder(
     archive/office.cpp
     bare_numbers.cpp
     decode/radix.cpp
+    decode/runs.cpp
     decode/wrapping.cpp
+    detect/nearby.cpp
     engine.cpp
     files.cpp
     json_safety.cpp

@@ -20,7 +20,14 @@ constexpr bool is_word(char c) { return is_alnum(c) || c == '_'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_space(char c) { return is_blank(c) || c == '\n' || c == '\r'; }
 constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
-constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != kNowhere; }
+constexpr bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
+// A loop, which the compiler folds for a literal set where `find` would call memchr.
+constexpr bool is_one_of(char c, std::string_view set) {
+  bool found = false;
+#pragma GCC unroll 16
+  for (const char member : set) found |= c == member;
+  return found;
+}
 constexpr bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
 // The value of each byte as a digit, or kNoDigit.

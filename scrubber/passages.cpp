@@ -8,6 +8,7 @@
 #include "scrubber/decode/radix.h"
 #include "scrubber/decode/wrapping.h"
 #include "scrubber/detect/armour.h"
+#include "scrubber/detect/context.h"
 
 namespace glovebox::scrubber {
 namespace {
@@ -16,14 +17,24 @@ constexpr std::size_t kLineTail = 512;
 constexpr int kHeaderLines = 8;     // from BEGIN to the body
 constexpr int kLinesAfterBody = 4;  // a short last line, a checksum and a stray line, before END
 constexpr std::size_t kShortestBodyLine = 16;
+constexpr int kFewestDashes = 4;
 
-// Asked of every line, so it only counts the dashes near the end.
+// Only counts the dashes near the end.
 bool may_end_in_armour(std::string_view line) {
   if (line.size() < kBlockSize) return false;
   const char* last = line.data() + line.size() - kBlockSize;
   const char* before = last - std::min(kBlockSize, line.size() - kBlockSize);
   const std::uint64_t dashes = bits_of(load_block(before) == '-') << kBlockSize | bits_of(load_block(last) == '-');
-  return dashes != 0 && std::popcount(dashes) >= 4;
+  return dashes != 0 && std::popcount(dashes) >= kFewestDashes;
+}
+
+// Settles nearly every line, with no branch that depends on its length: it ends in neither armour nor wrapped digits.
+bool ends_plainly(std::string_view text) {
+  if (text.size() < 2 * kBlockSize) return false;
+  const char* last = text.data() + text.size() - kBlockSize;
+  std::uint64_t dashes = bits_of(load_block(last - kBlockSize) == '-') << kBlockSize | bits_of(load_block(last) == '-');
+  for (int i = 1; i < kFewestDashes; ++i) dashes &= dashes - 1;
+  return dashes == 0 && (base64_bits(last - 1) != 0xffff);
 }
 
 bool holds_body_line(std::string_view line) {
@@ -37,6 +48,20 @@ bool holds_body_line(std::string_view line) {
 }
 
 }  // namespace
+
+Passages::Passages(std::string_view text, std::span<const std::size_t> ends, std::string_view earlier)
+    : text_(text), ends_(ends), earlier_size_(earlier.size()) {
+  if (!earlier.empty()) seam_.append(earlier).append(text.substr(0, kLookBehind));
+}
+
+Passage Passages::at(std::size_t offset) const {
+  const auto end = std::ranges::upper_bound(ends_, offset);
+  const std::size_t begin = end == ends_.begin() ? 0 : end[-1];
+  const std::string_view earlier = begin >= kLookBehind || seam_.empty()
+                                       ? text_.substr(0, begin)
+                                       : std::string_view(seam_).substr(0, earlier_size_ + begin);
+  return {slice(text_, {begin, *end}), begin, last_bytes(earlier, kLookBehind)};
+}
 
 bool PassageDivider::is_inside_key(std::string_view line) {
   if (key_patience_ == 0 && !may_end_in_armour(line)) return false;
@@ -64,6 +89,25 @@ bool PassageDivider::is_inside_wrapping(std::string_view line) {
   return digits;
 }
 
+void PassageDivider::divide(std::string_view text, std::size_t from, std::vector<std::size_t>& ends) {
+  const bool only_stock = sources_->unfinished_values.empty() && sources_->searches.empty();
+  for_each_byte(text, from, '\n', [&](std::size_t at) {
+    const bool plain = only_stock && key_patience_ == 0 && wrapping_patience_ == 0 && ends_plainly(text.substr(0, at));
+    if (plain || ends_passage(slice(text, {passage_begin_, at + 1}), line_begin_ - passage_begin_)) {
+      passage_begin_ = at + 1;
+      ends.push_back(passage_begin_);
+    }
+    line_begin_ = at + 1;
+    ++newlines_;
+  });
+}
+
+void PassageDivider::drop(std::size_t count) {
+  line_begin_ -= std::min(line_begin_, count);
+  passage_begin_ -= std::min(passage_begin_, count);
+}
+
+// `text` is the passage so far, and ends with the line's newline. Only the end of a long line is read.
 bool PassageDivider::ends_passage(std::string_view text, std::size_t line_begin) {
   const std::string_view line = last_bytes(text.substr(line_begin, text.size() - 1 - line_begin), kLineTail);
   const bool in_key = is_inside_key(line);

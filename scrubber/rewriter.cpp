@@ -5,6 +5,7 @@
 
 #include "scrubber/bare_numbers.h"
 #include "scrubber/characters.h"
+#include "scrubber/detect/context.h"
 
 namespace glovebox::scrubber {
 
@@ -17,7 +18,7 @@ void Rewriter::write(std::string_view bytes, std::string& out) {
     const std::string_view piece = bytes.substr(0, kWindow - before);
     bytes.remove_prefix(piece.size());
     held_ += piece;
-    divide(before);
+    divider_.divide(held_, before, ends_);
     if (!ends_.empty()) {
       release_passages(out);
     } else if (held_.size() == kWindow) {
@@ -30,18 +31,6 @@ void Rewriter::finish(std::string& out) {
   if (held_.empty()) return;
   ends_.push_back(held_.size());
   release_passages(out);
-}
-
-void Rewriter::divide(std::size_t from) {
-  const std::string_view text = held_;
-  for (std::size_t at = text.find('\n', from); at != kNowhere; at = text.find('\n', at + 1)) {
-    if (divider_.ends_passage(slice(text, {passage_begin_, at + 1}), line_begin_ - passage_begin_)) {
-      passage_begin_ = at + 1;
-      ends_.push_back(passage_begin_);
-    }
-    line_begin_ = at + 1;
-    ++newlines_;
-  }
 }
 
 void Rewriter::release_passages(std::string& out) {
@@ -60,7 +49,7 @@ void Rewriter::release_window(std::string& out) {
 // Writes out the text before `up_to`, and all of any secret that starts there.
 void Rewriter::release(std::size_t up_to, std::string& out) {
   const std::string_view text = std::string_view(held_).substr(0, ends_.back());
-  std::vector<Find> finds = scanner_.scan(text, ends_);
+  std::vector<Find> finds = scanner_.scan({text, ends_, earlier_});
   ends_.clear();
 
   // The start of a secret longer than the overlap is out of sight, so it is taken to last as long as its word.
@@ -73,7 +62,7 @@ void Rewriter::release(std::size_t up_to, std::string& out) {
     return static_cast<std::size_t>(std::count(held_.data() + begin, held_.data() + end, '\n'));
   };
   std::size_t counted = finds.empty() ? held_.size() : finds.front().range.begin;
-  std::size_t line = newlines_ + 1 - newlines_in(counted, held_.size());
+  std::size_t line = divider_.newlines() + 1 - newlines_in(counted, held_.size());
   BareNumbers numbers(text);
   for (const Find& find : finds) {
     if (find.range.end <= released_) continue;
@@ -103,11 +92,12 @@ void Rewriter::copy(std::size_t up_to, std::string& out) {
 }
 
 void Rewriter::drop(std::size_t count) {
+  earlier_ += last_bytes(std::string_view(held_).substr(0, count), kLookBehind);
+  earlier_.erase(0, earlier_.size() - std::min(earlier_.size(), kLookBehind));
   held_.erase(0, count);
   dropped_ += count;
   released_ -= count;
-  line_begin_ -= std::min(line_begin_, count);
-  passage_begin_ -= std::min(passage_begin_, count);
+  divider_.drop(count);
 }
 
 }  // namespace glovebox::scrubber

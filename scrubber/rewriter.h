@@ -41,7 +41,6 @@ class Rewriter {
   void finish(std::string& out);
 
  private:
-  void divide(std::size_t from);
   void release_passages(std::string& out);
   void release_window(std::string& out);
   void release(std::size_t up_to, std::string& out);
@@ -52,14 +51,12 @@ class Rewriter {
   PassageDivider divider_;
   Observer observer_;
 
+  std::string earlier_;  // the end of what was dropped
   std::string held_;
   // These count from the start of `held_`.
   std::vector<std::size_t> ends_;
-  std::size_t passage_begin_ = 0;
-  std::size_t line_begin_ = 0;
   std::size_t released_ = 0;  // earlier bytes are held only as context
 
-  std::size_t newlines_ = 0;  // in all that has been written to it
   std::size_t dropped_ = 0;
   std::size_t written_ = 0;
   bool after_marker_ = false;

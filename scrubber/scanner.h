@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "scrubber/decode/layer.h"
+#include "scrubber/passages.h"
 #include "scrubber/sources.h"
 
 namespace glovebox::scrubber {
@@ -18,9 +20,9 @@ class Scanner {
  public:
   explicit Scanner(const Sources& sources);
 
-  // `ends` divides all of `text` into passages. Only the search for candidates looks at more than one, so scanning
-  // them together finds exactly what scanning each would. The finds are in order, and none overlap.
-  std::vector<Find> scan(std::string_view text, std::span<const std::size_t> ends);
+  // Only the search for candidates looks at more than one passage, so scanning them together finds exactly what
+  // scanning each would. The finds are in order, and none overlap.
+  [[nodiscard]] std::vector<Find> scan(const Passages& passages);
 
  private:
   struct Source {
@@ -28,11 +30,14 @@ class Scanner {
     KeywordSearch search;
   };
 
-  bool rescan(std::string_view text, ByteRange passage, std::vector<Find>& finds);
-  void scan_layer(std::string_view text, std::span<const std::size_t> ends, int depth, std::vector<Find>& finds);
-  void confirm(const Catalog& catalog, std::string_view text, ByteRange passage, std::span<KeywordHit> hits, int depth,
+  bool rescan(const Passage& passage, std::vector<Find>& finds);
+  void scan_layer(const Passages& passages, int depth, std::vector<Find>& finds);
+  void scan_keywords(const Passages& passages, int depth, std::vector<Find>& finds);
+  void scan_runs(const Passages& passages, int depth, std::vector<Find>& finds);
+  void scan_decoded(const Passage& passage, const Layer& layer, int depth, std::vector<Find>& finds);
+  void confirm(const Catalog& catalog, const Passage& passage, std::span<KeywordHit> hits, int depth,
                std::vector<Find>& finds) const;
-  void offer(std::string_view text, ByteRange passage, Find find, std::vector<Find>& finds) const;
+  void offer(const Passage& passage, Find find, int depth, std::vector<Find>& finds) const;
   [[nodiscard]] bool has_rule(std::string_view id) const;
   [[nodiscard]] bool is_already_redacted(std::string_view passage, const Find& find) const;
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -39,6 +40,22 @@ std::uint64_t bits_of(Comparison comparison) {
 inline std::uint64_t base64_bits(const char* bytes) {
   const Block c = load_block(bytes);
   return bits_of(((c | 0x20) - 'a' < 26) | (c - '/' < 11) | (c == '+') | (c == '-') | (c == '_'));
+}
+
+// Calls `visit` with each offset, from `from` on, at which `wanted` stands.
+template <typename Visit>
+void for_each_byte(std::string_view text, std::size_t from, char wanted, Visit visit) {
+  for (; from + 4 * kBlockSize <= text.size(); from += 4 * kBlockSize) {
+    std::uint64_t places = 0;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < 4 * kBlockSize; at += kBlockSize) {
+      places |= bits_of(load_block(text.data() + from + at) == static_cast<unsigned char>(wanted)) << at;
+    }
+    for (; places != 0; places &= places - 1) visit(from + static_cast<std::size_t>(std::countr_zero(places)));
+  }
+  for (; from < text.size(); ++from) {
+    if (text[from] == wanted) visit(from);
+  }
 }
 
 }  // namespace glovebox::scrubber

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/names.h"
 #include "scrubber/characters.h"
 #include "scrubber/decode/blocks.h"
 
@@ -63,6 +64,21 @@ Reading read_backslash(std::string_view text) {
   return one_byte(4, number_at(text, 1, 3, 8));
 }
 
+Reading read_entity(std::string_view text) {
+  constexpr std::size_t kLongestEntity = 10;
+  const std::size_t end = skip(text.substr(0, kLongestEntity), peek(text, 1) == '#' ? 2 : 1, is_alnum);
+  if (peek(text, end) != ';') return {};
+  const std::string_view name = text.substr(1, end - 1);
+  constexpr auto kEntities = names("amp", "lt", "gt", "quot", "apos");
+  if (const auto* known = std::ranges::find(kEntities, name); known != kEntities.end()) {
+    return {end + 1, {"&<>\"'"[known - kEntities.begin()]}};
+  }
+  const std::size_t first = (peek(text, 2) | 0x20) == 'x' ? 3 : 2;
+  const auto code =
+      name.starts_with('#') && end > first ? number_at(text, first, end - first, first == 3 ? 16 : 10) : std::nullopt;
+  return code && *code <= 0x10ffff ? Reading{end + 1, utf8_of(*code)} : Reading{};
+}
+
 // A control sequence such as ESC [ 1 ; 31 m, or the choice of character set with which `tput sgr0` starts.
 std::size_t colour_code_length(std::string_view text) {
   if (peek(text, 1) == '(') return is_alnum(peek(text, 2)) ? 3 : 0;
@@ -84,6 +100,8 @@ Reading read(std::string_view text, std::size_t at, std::string_view colour_code
       return read_backslash(rest);
     case '%':
       return one_byte(3, number_at(rest, 1, 2));
+    case '&':
+      return read_entity(rest);
     case kEscape:
       return {colour_code_length(rest), std::string(colour_code)};
     default:
@@ -91,20 +109,21 @@ Reading read(std::string_view text, std::size_t at, std::string_view colour_code
   }
 }
 
-std::size_t next_escape(std::string_view text, std::size_t from) {
+std::size_t next_lead(std::string_view text, std::size_t from) {
   for (; from + kBlockSize <= text.size(); from += kBlockSize) {
     const Block c = load_block(text.data() + from);
-    const std::uint64_t starts = bits_of((c == '\\') | (c == '%') | (c == kEscape) | (c == 0));
+    const std::uint64_t starts = bits_of((c == '\\') | (c - '%' < 2) | (c == kEscape) | (c == 0));
+    static_assert('%' + 1 == '&');
     if (starts != 0) return from + static_cast<std::size_t>(std::countr_zero(starts));
   }
-  from = skip(text, from, [](char c) { return c != '\\' && c != '%' && c != kEscape && c != 0; });
+  from = skip(text, from, [](char c) { return !is_one_of(c, "\\%&\x1b") && c != 0; });
   return from < text.size() ? from : kNowhere;
 }
 
 Layer unescape_with(std::string_view text, std::string_view colour_code) {
   Layer layer;
   std::size_t copied = 0;
-  for (std::size_t at = next_escape(text, 0); at != kNowhere; at = next_escape(text, std::max(at + 1, copied))) {
+  for (std::size_t at = next_lead(text, 0); at != kNowhere; at = next_lead(text, std::max(at + 1, copied))) {
     const Reading reading = read(text, at, colour_code);
     if (reading.length == 0) continue;
     layer.copy(text, {copied, at});
@@ -115,7 +134,16 @@ Layer unescape_with(std::string_view text, std::string_view colour_code) {
   return layer;
 }
 
-void decode(std::string_view passage, const LayerVisitor& visit) {
+}  // namespace
+
+std::size_t next_escape(std::string_view text, std::size_t from) {
+  std::size_t at = next_lead(text, from);
+  while (at != kNowhere && text[at] != kEscape && text[at] != 0 && read(text, at, "").length == 0)
+    at = next_lead(text, at + 1);
+  return at;
+}
+
+void decode_escapes(std::string_view passage, const LayerVisitor& visit) {
   const Layer joined = unescape(passage);
   if (joined.bytes().size() == passage.size()) return;  // every escape is longer than its meaning
   visit(joined);
@@ -124,10 +152,6 @@ void decode(std::string_view passage, const LayerVisitor& visit) {
   const Layer parted = unescape_with(passage, " ");
   if (parted.bytes().size() != joined.bytes().size()) visit(parted);
 }
-
-}  // namespace
-
-const Decoder kEscapeDecoder{next_escape, decode};
 
 Layer unescape(std::string_view text) { return unescape_with(text, ""); }
 

@@ -1,4 +1,4 @@
-// Encodings that work a character at a time: backslash and percent escapes, terminal colour codes and UTF-16.
+// Encodings that work a character at a time: backslash, percent and XML escapes, terminal colour codes and UTF-16.
 // One pass undoes a level of them all, so a line that mixes them is not read once for each order.
 #pragma once
 
@@ -8,7 +8,10 @@
 
 namespace glovebox::scrubber {
 
-extern const Decoder kEscapeDecoder;
+// A quick pass over many passages: the first offset, not before `from`, at which an escape may start, or kNowhere.
+std::size_t next_escape(std::string_view text, std::size_t from);
+
+void decode_escapes(std::string_view passage, const LayerVisitor& visit);
 
 // Whatever is not a well-formed escape stays as it is.
 Layer unescape(std::string_view text);

@@ -1,4 +1,4 @@
-// Decoded text that remembers where each byte came from, and the seam for decoders.
+// Decoded text that remembers where each byte came from.
 #pragma once
 
 #include <cstddef>
@@ -47,15 +47,7 @@ class Layer {
   std::vector<Stretch> stretches_;
 };
 
+// A decoder shows it each reading of a passage or of a part of one. Together they are at most a few times its size.
 using LayerVisitor = std::function<void(const Layer&)>;
-
-// Every decoder is listed in scanner.cpp.
-struct Decoder {
-  // A quick pass over many passages: the first offset, not before `from`, in one that `decode` might have work in,
-  // or kNowhere.
-  std::size_t (*next_candidate)(std::string_view text, std::size_t from);
-  // Shows `visit` each reading of the passage or of a part of it. Together they are at most a few times its size.
-  void (*decode)(std::string_view passage, const LayerVisitor& visit);
-};
 
 }  // namespace glovebox::scrubber

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "scrubber/characters.h"
-#include "scrubber/decode/blocks.h"
+#include "scrubber/decode/runs.h"
 #include "scrubber/decode/wrapping.h"
 
 namespace glovebox::scrubber {
@@ -103,49 +103,22 @@ class Radix {
 using Base64 = Radix<kBase64Digits, 4, 3>;
 using Hex = Radix<kHexDigits, 2, 1>;
 
-std::size_t next_run(std::string_view text, std::size_t from) {
-  constexpr std::size_t kSpan = 4 * kBlockSize;
-  static_assert(kShortestRun == 1 + 1 + 2 + 4 + 8 + 4);
-  // Spans overlap, so that a run too near the end of one starts in the next.
-  for (; from + kSpan <= text.size(); from += kSpan - kShortestRun + 1) {
-    const char* span = text.data() + from;
-    std::uint64_t starts = base64_bits(span) | base64_bits(span + kBlockSize) << kBlockSize |
-                           base64_bits(span + 2 * kBlockSize) << 2 * kBlockSize |
-                           base64_bits(span + 3 * kBlockSize) << 3 * kBlockSize;
-    starts &= starts >> 1;
-    starts &= starts >> 2;
-    starts &= starts >> 4;
-    starts &= starts >> 8;
-    starts &= starts >> 4;
-    if (starts != 0) return from + static_cast<std::size_t>(std::countr_zero(starts));
-  }
-  // Testing the far end of where a run would lie first leaves most bytes unread.
-  while (from + kShortestRun <= text.size()) {
-    const std::size_t digits_from = skip_back(text.substr(from), kShortestRun, is_base64);
-    if (digits_from == 0) return from;
-    from += digits_from;
-  }
-  return kNowhere;
-}
-
-void decode_runs(std::string_view text, const Layer* through, const LayerVisitor& visit) {
-  for (std::size_t begin = next_run(text, 0); begin != kNowhere;) {
-    const ByteRange run{begin, skip(text, begin + kShortestRun, is_base64)};
+void decode_runs(std::string_view text, std::span<const ByteRange> runs, const Layer* through,
+                 const LayerVisitor& visit) {
+  for (const ByteRange& run : runs) {
+    if (run.end - run.begin < kShortestRun) continue;
     Base64::decode_run(text, run, through, visit);
     Hex::decode_run(text, run, through, visit);
-    begin = next_run(text, run.end);
   }
-}
-
-void decode(std::string_view passage, const LayerVisitor& visit) {
-  // Lines that look wrapped may be separate values, so they are read both apart and joined.
-  decode_runs(passage, nullptr, visit);
-  if (const auto joined = unwrap(passage)) decode_runs(joined->bytes(), &*joined, visit);
 }
 
 }  // namespace
 
-const Decoder kRadixDecoder{next_run, decode};
+void decode_radix(std::string_view passage, std::span<const ByteRange> runs, const LayerVisitor& visit) {
+  // Lines that look wrapped may be separate values, so they are read both apart and joined.
+  decode_runs(passage, runs, nullptr, visit);
+  if (const auto joined = unwrap(passage)) decode_runs(joined->bytes(), find_runs(joined->bytes()), &*joined, visit);
+}
 
 bool encodes_text(std::string_view digits) { return Base64::is_all_text(digits) || Hex::is_all_text(digits); }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 
 #include "scrubber/decode/layer.h"
@@ -12,7 +13,8 @@ namespace glovebox::scrubber {
 // A shorter run of digits is not decoded.
 inline constexpr std::size_t kShortestRun = 20;
 
-extern const Decoder kRadixDecoder;
+// `runs` are those of `find_runs` in `passage`.
+void decode_radix(std::string_view passage, std::span<const ByteRange> runs, const LayerVisitor& visit);
 
 // Whether a run of digits is base64 or hex for nothing but text.
 bool encodes_text(std::string_view digits);

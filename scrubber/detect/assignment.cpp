@@ -1,93 +1,24 @@
-// `name = value` in the syntaxes of shells, configuration files, JSON, reprs, URLs and source code. Most such text
-// is a program passing a variable along, so the work is in telling a literal from an expression.
+// Whether the value given to a secret's name is a secret. Most such text is a program passing a variable along, so
+// the work is in telling a literal from an expression.
 #include <algorithm>
 #include <optional>
 #include <string>
 
 #include "core/names.h"
 #include "scrubber/characters.h"
+#include "scrubber/detect/context.h"
 #include "scrubber/detect/detectors.h"
+#include "scrubber/detect/pairs.h"
+#include "scrubber/detect/randomness.h"
 #include "scrubber/detect/values.h"
-#include "scrubber/json_safety.h"
+#include "scrubber/detect/vocabulary.h"
 
 namespace glovebox::scrubber {
 namespace {
 
 constexpr std::size_t kShortestValue = 6;
-constexpr std::size_t kLongestName = 64;
+constexpr std::size_t kShortestSetting = 4;  // after a bare `=`
 constexpr auto kNameParts = names("pass", "pwd", "secret", "token", "key");
-
-struct Assignment {
-  std::string_view name;
-  char before_name = '\n';
-  bool name_quoted = false;
-  bool tight = false;           // `=` with no space around it, as in an environment or a URL
-  bool local_variable = false;  // an indented `name = ...`
-  bool value_quoted = false;
-  ByteRange value;
-};
-
-constexpr bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
-
-std::size_t operator_length(std::string_view rest) {
-  if (rest.starts_with(":=") || rest.starts_with("=>")) return 2;
-  if (rest.starts_with("==") || rest.starts_with("::")) return 0;
-  return rest.starts_with('=') || rest.starts_with(':') ? 1 : 0;
-}
-
-// Stops at the end of the line if the quote is never closed, as in a truncated message.
-std::size_t end_of_quoted(std::string_view text, std::size_t at, char quote) {
-  for (; at < text.size() && text[at] != quote && !is_control(text[at]); ++at) {
-    if (text[at] == '\\' && !is_control(peek(text, at + 1))) ++at;
-  }
-  return at;
-}
-
-std::size_t end_of_bare(std::string_view text, std::size_t begin, char before_name) {
-  // `&` and `;` are common in passwords, and end one only where they part one pair from the next.
-  const auto starts_pair = [&](std::size_t at) {
-    const std::size_t end = skip(text, at, is_word);
-    return end == at ? is_space(peek(text, at)) : is_one_of(peek(text, end), "= ");
-  };
-  std::size_t at = begin;
-  for (; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == ' ' || is_control(c) || is_quote(c) || text.substr(at).starts_with("</")) break;
-    if (c == '\\' && is_json_escape_letter(peek(text, at + 1))) break;
-    if (is_one_of(c, "&;,") && (c == before_name || starts_pair(at + 1))) break;
-  }
-  // What ends a sentence or a call is not part of the value.
-  const std::string_view value = slice(text, {begin, at});
-  const bool opens = value.find_first_of("([{") != kNowhere;
-  return begin + skip_back(value, value.size(), [&](char c) { return is_one_of(c, opens ? ",;" : ",;.:)]}"); });
-}
-
-std::optional<Assignment> parse(std::string_view text, ByteRange keyword) {
-  Assignment found;
-  std::size_t at = skip(text, keyword.end, is_digit);
-  const std::string_view head = last_bytes(text.substr(0, at), kLongestName);
-  if (is_quote(peek(text, at))) {
-    found.name_quoted = true;
-    at += peek(text, at + 1) == ']' ? 2 : 1;
-  }
-  const std::size_t sign = skip(text, at, is_blank);
-  const std::size_t sign_length = operator_length(text.substr(sign));
-  if (sign_length == 0) return std::nullopt;
-
-  const std::size_t name_begin = skip_back(head, head.size(), [](char c) { return is_word(c) || c == '-'; });
-  found.name = head.substr(name_begin);
-  found.before_name = peek(head, name_begin - 1);
-  std::size_t begin = skip(text, sign + sign_length, is_blank);
-  found.tight = text[sign] == '=' && begin == at + 1;
-  const std::string_view indent = head.substr(0, name_begin);
-  found.local_variable =
-      text[sign] == '=' && sign > at && indent.ends_with("    ") && std::ranges::none_of(found.name, is_upper);
-  if (is_one_of(peek(text, begin), "bru") && is_quote(peek(text, begin + 1))) ++begin;
-  found.value_quoted = is_quote(peek(text, begin));
-  found.value = found.value_quoted ? ByteRange{begin + 1, end_of_quoted(text, begin + 1, text[begin])}
-                                   : ByteRange{begin, end_of_bare(text, begin, found.before_name)};
-  return found;
-}
 
 // Words such as `DB_PASSWORD` or `Enter a password`, which speak of a secret without being one.
 bool speaks_of_a_secret(std::string_view value) {
@@ -125,7 +56,7 @@ bool is_fixture(std::string_view value) {
          (word == 0 || speaks_of_a_secret(value.substr(0, word)));
 }
 
-bool is_quoted_secret(const Assignment& found, std::string_view value) {
+bool is_quoted_secret(const Pair& found, std::string_view value) {
   // In `"password: " + p + "!"` the quote closes a string.
   if (is_one_of(value.front(), " ,:]})")) return false;
   if (is_one_of(value.front(), "+.%;") && (value.ends_with('+') || value.find_first_of(" (") != kNowhere)) return false;
@@ -135,7 +66,7 @@ bool is_quoted_secret(const Assignment& found, std::string_view value) {
   return !sentence && !speaks_of_a_secret(value) && !is_location(value);
 }
 
-bool is_bare_secret(const Assignment& found, std::string_view value, char after) {
+bool is_bare_secret(const Pair& found, std::string_view value, char after) {
   const bool in_call = after == ',' || after == ')';
   // After a quoted name this is a JSON number or a variable, and a marker in its place would not parse.
   if (found.name_quoted || is_expression(value, in_call)) return false;
@@ -150,20 +81,105 @@ bool is_bare_secret(const Assignment& found, std::string_view value, char after)
   return environment || !speaks_of_a_secret(value);
 }
 
-bool is_generated(std::string_view value) { return looks_random(value) && value.find_first_of(" [(\\") == kNowhere; }
+bool is_generated(std::string_view value) {
+  return looks_random(value) && value.find_first_of(" [(\\") == kNowhere && !starts_as_public(value) &&
+         (value.size() >= 16 || value.find_first_of("_-.") == kNowhere || has_both_cases(value));
+}
+
+// Where the syntax says little, the value has to look like a password: no word, and no name of a thing.
+bool is_telling(std::string_view value) {
+  if (contains(value, " ") || is_location(value) || is_expression(value, false) || speaks_of_a_secret(value))
+    return false;
+  if (is_generated(value)) return true;
+  const bool symbol = value.substr(1, value.size() - 2).find_first_of("!@#$^*") != kNowhere;
+  const bool digit = std::ranges::any_of(value, is_digit) && value.find_first_of("-./:=") == kNowhere;
+  return is_letter(value.front()) && (symbol || digit) && Word(value.substr(0, skip(value, 0, is_alnum))).is_unknown();
+}
+
+// `--password hunter`, but not a manual's `--password PASSWORD` or `--password option is`.
+bool is_flags_secret(std::string_view text, const Pair& found, std::string_view value) {
+  if (value.starts_with('-')) return false;
+  const std::string_view rest = text.substr(found.value.end);
+  const bool ends = !rest.starts_with(' ') || !is_letter(peek(rest, 1));
+  return is_telling(value) || (ends && std::ranges::all_of(value, is_lower) && Word(value).is_unknown());
+}
+
+// `bypass` and `public_key` only hold a keyword, and `password_file` is about a secret.
+bool names_a_secret(const Pair& found) {
+  WordsBack words(found.name);
+  const auto last = words.next();
+  if (!last || !last->is_secret()) return false;
+  const auto qualifier = words.next();
+  if (qualifier && qualifier->is(Sense::kPublic) && !last->is(Sense::kPassword) && last->text() != "secret")
+    return false;
+  WordsBack suffix(found.suffix);
+  while (const auto word = suffix.next()) {
+    if (word->is(Sense::kHarmless) || word->is(Sense::kId) || word->is(Sense::kPublic) || word->is_secret())
+      return false;
+  }
+  return true;
+}
+
+bool is_secret(std::string_view text, const Pair& found) {
+  const std::string_view value = slice(text, found.value);
+  const char after = peek(text, found.value.end);
+  if (is_placeholder(value)) return false;
+  const bool literal = found.value_quoted || found.link == Link::kElement
+                           ? is_quoted_secret(found, value)
+                           : found.link != Link::kAssigned || is_bare_secret(found, value, after);
+  if (!literal) return false;
+  if (!found.suffix.empty()) return is_telling(value) && found.link != Link::kLoose;
+  switch (found.link) {
+    case Link::kArgument:
+      return is_telling(value) || found.name.starts_with("set") || found.name.starts_with("with");
+    case Link::kFlag:
+      return found.value_quoted || is_flags_secret(text, found, value);
+    case Link::kLoose:
+      return is_telling(value);
+    default:
+      return true;
+  }
+}
+
+bool is_long_enough(const Pair& found) {
+  const bool setting = found.tight && !found.value_quoted && std::ranges::any_of(found.name, is_upper);
+  return found.value.end - found.value.begin >= (setting ? kShortestSetting : kShortestValue);
+}
+
+std::size_t report(std::string_view text, ByteRange value, std::vector<Match>& matches) {
+  matches.push_back({value, std::string(slice(text, value))});
+  // The value may end in the name of another: `pwd=x,password="y"`.
+  return value.end - kShortestValue / 2;
+}
 
 std::size_t detect(const Candidate& candidate, std::vector<Match>& matches, bool must_look_random) {
-  const auto found = parse(candidate.text, candidate.keyword);
+  const std::string_view text = candidate.text;
+  const auto found = read_pair(text, candidate.keyword);
   if (!found) return candidate.keyword.end;
-  const std::string_view value = slice(candidate.text, found->value);
-  const bool secret = value.size() >= kShortestValue && (!must_look_random || is_generated(value)) &&
-                      !is_placeholder(value) &&
-                      (found->value_quoted ? is_quoted_secret(*found, value)
-                                           : is_bare_secret(*found, value, peek(candidate.text, found->value.end)));
-  if (!secret) return after_rejecting(found->value);
-  matches.push_back({found->value, std::string(value)});
-  // The value may end in the name of another: `pwd=x,password="y"`.
-  return found->value.end - kShortestValue / 2;
+  // `secret` and `key` are everyday words, so outside an assignment they need a random value.
+  const auto needs_random = [&] {
+    return must_look_random || (found->link != Link::kAssigned && found->link != Link::kElement &&
+                                found->link != Link::kFlag && !WordsBack(found->name).next()->is(Sense::kPassword));
+  };
+  const bool secret = is_long_enough(*found) && (!needs_random() || is_generated(slice(text, found->value))) &&
+                      names_a_secret(*found) && is_secret(text, *found);
+  return secret ? report(text, found->value, matches) : after_rejecting(found->value);
+}
+
+// The last word of the name in `name: DB_PASSWORD`, `key="password"` or `<key>password</key>`, if `before` ends so.
+std::optional<Word> name_in_field(std::string_view before) {
+  WordsBack words(before);
+  std::optional<Word> last = words.next();
+  if (last && words.rest().ends_with("</")) last = words.next();
+  if (!last || words.gap().size() > 40 || std::ranges::count(words.gap(), '\n') > 1) return std::nullopt;
+  while (const auto word = words.next()) {
+    if (words.gap().find_first_of(":=>") == kNowhere) {
+      if (words.gap().size() > 1) break;
+    } else {
+      return word->text() == "name" || word->text() == "key" ? last : std::nullopt;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -174,6 +190,21 @@ std::size_t detect_assignment(const Candidate& candidate, std::vector<Match>& ma
 
 std::size_t detect_random_assignment(const Candidate& candidate, std::vector<Match>& matches) {
   return detect(candidate, matches, true);
+}
+
+std::size_t detect_named_value(const Candidate& candidate, std::vector<Match>& matches) {
+  const std::string_view text = candidate.text;
+  const auto found = read_pair(text, candidate.keyword);
+  if (!found || (found->link != Link::kAssigned && found->link != Link::kElement)) return candidate.keyword.end;
+  if (!is_long_enough(*found)) return after_rejecting(found->value);
+  const auto name =
+      name_in_field(look_behind(candidate.earlier, text, static_cast<std::size_t>(found->name.data() - text.data())));
+  if (!name || !name->is_secret()) return after_rejecting(found->value);
+  Pair pair = *found;
+  pair.tight = true;  // a field's bare word is not a variable
+  const bool weak_will_do = name->is(Sense::kPassword) || name->text() == "secret";
+  const bool secret = (weak_will_do || is_generated(slice(text, pair.value))) && is_secret(text, pair);
+  return secret ? report(text, pair.value, matches) : after_rejecting(pair.value);
 }
 
 }  // namespace glovebox::scrubber

@@ -6,13 +6,14 @@
 #include "core/names.h"
 #include "core/text.h"
 #include "scrubber/characters.h"
+#include "scrubber/detect/randomness.h"
 
 namespace glovebox::scrubber {
 namespace {
 
-constexpr auto kStandIns =
-    names("none", "null", "nil", "true", "false", "undefined", "empty", "unset", "string", "required", "optional",
-          "hidden", "masked", "pass", "passwd", "password", "pwd", "token");
+constexpr auto kStandIns = names("none", "null", "nil", "true", "false", "undefined", "empty", "unset", "string",
+                                 "required", "optional", "hidden", "masked", "pass", "passwd", "password", "pwd",
+                                 "token", "secret", "todo", "changeme", "change_me", "change-me");
 constexpr auto kTellingParts = names("your", "example", "placeholder", "redacted", "xxxx", "****", "...");
 
 // `$NAME`, in one case as variables are: `$ecretPa55` is a password.
@@ -41,28 +42,12 @@ bool is_template(std::string_view value) {
 
 bool is_placeholder(std::string_view value) {
   if (std::ranges::none_of(value, [](char c) { return is_alnum(c) || (c & 0x80) != 0; })) return true;
-  if (value.find_first_not_of(value.front()) == kNowhere || is_template(value)) return true;
+  if (value.find_first_not_of(value.front()) == kNowhere || is_template(value) || is_crossed_out(value)) return true;
   const std::string lower = lower_ascii(value);
   if (std::ranges::find(kStandIns, lower) != kStandIns.end()) return true;
   // A long random value holds a short word now and then.
   return std::ranges::any_of(kTellingParts, [&](std::string_view part) { return contains(lower, part); }) &&
          !looks_random(value);
-}
-
-bool looks_random(std::string_view value) {
-  // Words change between letters and digits, or from small letters to capitals, seldom. Random text does it often.
-  std::size_t digit_changes = 0;
-  std::size_t case_changes = 0;
-  for (std::size_t i = 1; i < value.size(); ++i) {
-    const char before = value[i - 1];
-    const char c = value[i];
-    if (is_alnum(before) && is_alnum(c) && is_digit(before) != is_digit(c)) ++digit_changes;
-    if (is_lower(before) && is_upper(c) && !(is_lower(peek(value, i + 1)) && is_lower(peek(value, i + 2)))) {
-      ++case_changes;
-    }
-  }
-  const std::size_t changes = digit_changes + case_changes;
-  return value.size() >= 8 && changes >= 3 && changes * 10 >= value.size();
 }
 
 }  // namespace glovebox::scrubber

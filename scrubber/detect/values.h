@@ -8,7 +8,4 @@ namespace glovebox::scrubber {
 // Whether it stands in for a secret: `${VAR}`, `<your-key>`, `%s`, `********`, `None`.
 bool is_placeholder(std::string_view value);
 
-// Whether it reads as a generator's output rather than as words.
-bool looks_random(std::string_view value);
-
 }  // namespace glovebox::scrubber

@@ -25,7 +25,8 @@ struct Match {
 struct Candidate {
   std::string_view text;  // one passage, or a decoded part of one
   ByteRange keyword;
-  std::size_t settled = 0;  // what the last call for this text returned
+  std::size_t settled = 0;   // what the last call for this text returned
+  std::string_view earlier;  // the end of what came before the passage, to be read through `look_behind`
 };
 
 // Immutable and thread-safe.

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "scrubber/characters.h"
+#include "scrubber/detect/randomness.h"
 #include "scrubber/detect/values.h"
 
 namespace glovebox::scrubber {
@@ -30,7 +31,7 @@ class PatternMatcher final : public Matcher {
         random_(rule.random) {}
 
   std::size_t confirm(const Candidate& candidate, std::vector<Match>& matches) const override {
-    const auto& [text, keyword, settled] = candidate;
+    const auto& [text, keyword, settled, earlier] = candidate;
     // A keyword may start inside the last match: a token that runs into the next one swallows part of its prefix.
     const std::size_t from =
         std::max(keyword.begin - std::min(keyword.begin, before_), std::min(settled, keyword.begin));
@@ -45,7 +46,8 @@ class PatternMatcher final : public Matcher {
     const auto begin = static_cast<std::size_t>(piece.data() - text.data());
     const ByteRange range{begin, begin + piece.size()};
     const std::string_view secret = slice(text, range);
-    if ((kind() == Kind::kContext && is_placeholder(secret)) || (random_ && !looks_random(secret))) {
+    if ((kind() == Kind::kContext ? is_placeholder(secret) : is_crossed_out(secret)) ||
+        (random_ && !looks_random(secret))) {
       return after_rejecting(range);
     }
     matches.push_back({range, std::string(secret)});

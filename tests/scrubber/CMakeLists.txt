@@ -1,5 +1,4 @@
 glovebox_tests(
-  SOURCES decoding_test.cpp known_values_test.cpp operator_rules_test.cpp packs_test.cpp
+  SOURCES context_test.cpp decoding_test.cpp files_test.cpp known_values_test.cpp operator_rules_test.cpp packs_test.cpp
           properties_test.cpp providers_test.cpp rules_test.cpp samples.cpp scrubber_test.cpp
   LIBRARIES nlohmann_json::nlohmann_json ${RAPIDCHECK})
-target_sources(scrubber_tests PRIVATE files_test.cpp)
