@@ -114,8 +114,7 @@ bool names_a_secret(const Pair& found) {
     return false;
   WordsBack suffix(found.suffix);
   while (const auto word = suffix.next()) {
-    if (word->is(Sense::kHarmless) || word->is(Sense::kId) || word->is(Sense::kPublic) || word->is_secret())
-      return false;
+    if (word->is(Sense::kHarmless) || word->is(Sense::kId) || word->is(Sense::kPublic)) return false;
   }
   return true;
 }
@@ -128,7 +127,8 @@ bool is_secret(std::string_view text, const Pair& found) {
                            ? is_quoted_secret(found, value)
                            : found.link != Link::kAssigned || is_bare_secret(found, value, after);
   if (!literal) return false;
-  if (!found.suffix.empty()) return is_telling(value) && found.link != Link::kLoose;
+  const auto ending = WordsBack(found.suffix).next();
+  if (ending && !ending->is_secret()) return is_telling(value) && found.link != Link::kLoose;
   switch (found.link) {
     case Link::kArgument:
       return is_telling(value) || found.name.starts_with("set") || found.name.starts_with("with");

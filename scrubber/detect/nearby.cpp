@@ -145,8 +145,8 @@ void add(std::string_view text, ByteRange range, const Label& label, std::vector
 
 void find_in_url(std::string_view text, ByteRange url, std::vector<Find>& finds) {
   const std::string_view bounded = text.substr(0, url.end);
-  for (std::size_t at = bounded.find('/', url.begin + 2); at < url.end;) {
-    const ByteRange part{at + 1, std::min(bounded.find('/', at + 1), url.end)};
+  for (std::size_t at = bounded.find('/', url.begin + 2); peek(bounded, at) == '/';) {
+    const ByteRange part{at + 1, std::min(bounded.find_first_of("/#", at + 1), url.end)};
     const std::string_view value = slice(text, part);
     if (value.size() >= kShortestValueRun && looks_generated(value) && !is_something_else(text, part) &&
         is_secret_in_path(last_bytes(slice(text, {url.begin, at}), kLookBehind))) {

@@ -13,6 +13,8 @@ constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLongestLink = 96;
 constexpr std::string_view kDataSection = "<![CDATA[";
 
+constexpr auto kQuoteEntities = names("&quot;", "&apos;", "&#34;", "&#39;", "&#x27;");
+
 constexpr bool is_in_name(char c) { return is_word(c) || c == '-'; }
 
 std::size_t operator_length(std::string_view rest) {
@@ -41,6 +43,8 @@ std::size_t end_of_bare(std::string_view text, std::size_t begin, char before_na
     const char c = text[at];
     if (c == ' ' || is_control(c) || is_quote(c) || text.substr(at).starts_with("</")) break;
     if (c == '\\' && is_json_escape_letter(peek(text, at + 1))) break;
+    if (c == '&' && std::ranges::any_of(kQuoteEntities, [&](auto each) { return text.substr(at).starts_with(each); }))
+      break;
     if (is_one_of(c, "&;,") && (c == before_name || starts_pair(at + 1))) break;
   }
   // What ends a sentence or a call is not part of the value.
@@ -105,7 +109,8 @@ std::optional<Pair> read_pair(std::string_view text, ByteRange keyword) {
   const std::size_t name_end = skip(near, keyword_end, is_digit);
   std::size_t at = skip(near, name_end, is_in_name);
   pair.suffix = near.substr(name_end, at - name_end);
-  if (is_lower(peek(pair.suffix, 0))) return std::nullopt;
+  const char next = peek(pair.suffix, 0);
+  if (is_lower(next) || (is_upper(next) && is_upper(near[name_end - 1]))) return std::nullopt;  // the word goes on
 
   const std::string_view head = last_bytes(text.substr(0, name_end), kLongestName);
   const std::size_t name_begin = skip_back(head, head.size(), is_in_name);

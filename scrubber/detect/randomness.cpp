@@ -54,9 +54,10 @@ std::size_t end_of_piece(std::string_view text, std::size_t at) {
 struct Makeup {
   std::size_t digits = 0;
   std::size_t letters = 0;
-  std::size_t in_words = 0;      // letters
-  std::size_t lone_words = 0;    // with a separator on each side
-  std::size_t longest_part = 0;  // between separators, and not one word
+  std::size_t in_words = 0;        // letters
+  std::size_t lone_words = 0;      // with a separator on each side
+  std::size_t longest_phrase = 0;  // letters in words that follow one another, as in `PrivateKey`
+  std::size_t longest_part = 0;    // between separators, and not one word
 };
 
 Makeup makeup_of(std::string_view value) {
@@ -65,9 +66,11 @@ Makeup makeup_of(std::string_view value) {
     const std::string_view part = value.substr(begin, skip(value, begin, is_alnum) - begin);
     begin += part.size();
     bool one_word = false;
+    std::size_t phrase = 0;
     for (std::size_t at = 0; at < part.size();) {
       if (is_digit(part[at])) {
         ++makeup.digits;
+        phrase = 0;
         ++at;
         continue;
       }
@@ -76,6 +79,9 @@ Makeup makeup_of(std::string_view value) {
       const bool word = (piece.size() > 3 || short_word) && is_pronounceable(piece);
       makeup.letters += piece.size();
       makeup.in_words += word ? piece.size() : 0;
+      const bool capitalised = word && has_both_cases(piece);
+      phrase = capitalised ? phrase + piece.size() : 0;
+      if (phrase > piece.size()) makeup.longest_phrase = std::max(makeup.longest_phrase, phrase);
       one_word = word && piece.size() == part.size();
       at += piece.size();
     }
@@ -92,7 +98,9 @@ bool is_unlike_words(std::string_view value) {
   }
   constexpr std::size_t kFewestLetters = 3;  // a timestamp has two
   constexpr std::size_t kLongestAbbreviation = 9;
+  constexpr std::size_t kShortestPhrase = 10;
   if (makeup.letters < kFewestLetters) return false;
+  if (makeup.longest_phrase >= kShortestPhrase && makeup.longest_phrase * 4 >= value.size()) return false;
   if (makeup.longest_part <= kLongestAbbreviation && makeup.lone_words >= (makeup.digits < 8 ? 1 : 2)) return false;
   return makeup.in_words * 100 < (makeup.letters + makeup.digits) * (makeup.digits == 0 ? 45 : 60);
 }
