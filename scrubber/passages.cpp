@@ -55,8 +55,14 @@ Passages::Passages(std::string_view text, std::span<const std::size_t> ends, std
 }
 
 Passage Passages::at(std::size_t offset) const {
-  const auto end = std::ranges::upper_bound(ends_, offset);
-  const std::size_t begin = end == ends_.begin() ? 0 : end[-1];
+  // Galloping from the last answer, since offsets mostly come in order and close together.
+  if (last_ > 0 && ends_[last_ - 1] > offset) last_ = 0;
+  std::size_t step = 1;
+  for (; last_ + step < ends_.size() && ends_[last_ + step - 1] <= offset; step *= 2) last_ += step;
+  const auto near = ends_.subspan(last_, std::min(step, ends_.size() - last_));
+  const auto end = std::ranges::upper_bound(near, offset);
+  last_ += static_cast<std::size_t>(end - near.begin());
+  const std::size_t begin = last_ == 0 ? 0 : ends_[last_ - 1];
   const std::string_view earlier = begin >= kLookBehind || seam_.empty()
                                        ? text_.substr(0, begin)
                                        : std::string_view(seam_).substr(0, earlier_size_ + begin);

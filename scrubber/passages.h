@@ -21,7 +21,7 @@ struct Passage {
   [[nodiscard]] std::size_t end() const { return begin + text.size(); }
 };
 
-// A text and its division. It borrows both.
+// A text and its division. It borrows both. For one thread at a time.
 class Passages {
  public:
   // `ends` divides all of `text`, and `earlier` is what came before it.
@@ -35,6 +35,7 @@ class Passages {
  private:
   std::string_view text_;
   std::span<const std::size_t> ends_;
+  mutable std::size_t last_ = 0;  // the passage last asked for
   std::size_t earlier_size_;
   std::string seam_;  // the end of what came before, and the start of the text
 };

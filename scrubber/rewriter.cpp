@@ -5,6 +5,7 @@
 
 #include "scrubber/bare_numbers.h"
 #include "scrubber/characters.h"
+#include "scrubber/decode/blocks.h"
 #include "scrubber/detect/context.h"
 
 namespace glovebox::scrubber {
@@ -59,7 +60,9 @@ void Rewriter::release(std::size_t up_to, std::string& out) {
   }
 
   const auto newlines_in = [&](std::size_t begin, std::size_t end) {
-    return static_cast<std::size_t>(std::count(held_.data() + begin, held_.data() + end, '\n'));
+    std::size_t count = 0;
+    for_each_byte(std::string_view(held_).substr(0, end), begin, '\n', [&](std::size_t /*at*/) { ++count; });
+    return count;
   };
   std::size_t counted = finds.empty() ? held_.size() : finds.front().range.begin;
   std::size_t line = divider_.newlines() + 1 - newlines_in(counted, held_.size());

@@ -82,8 +82,10 @@ bool is_bare_secret(const Pair& found, std::string_view value, char after) {
 }
 
 bool is_generated(std::string_view value) {
-  return looks_random(value) && value.find_first_of(" [(\\") == kNowhere && !starts_as_public(value) &&
-         (value.size() >= 16 || value.find_first_of("_-.") == kNowhere || has_both_cases(value));
+  if (value.find_first_of(" [(\\") != kNowhere || starts_as_public(value)) return false;
+  if (value.size() >= 16 && std::ranges::all_of(value, [](char c) { return is_base64(c) || c == '.'; }))
+    return looks_generated(value);
+  return looks_random(value) && (value.find_first_of("_-.") == kNowhere || has_both_cases(value));
 }
 
 // Where the syntax says little, the value has to look like a password: no word, and no name of a thing.
@@ -109,7 +111,10 @@ bool names_a_secret(const Pair& found) {
   WordsBack words(found.name);
   const auto last = words.next();
   if (!last || !last->is_secret()) return false;
-  const auto qualifier = words.next();
+  if (found.name == "PASS" && !found.tight && !found.value_quoted) return false;  // a test's verdict
+  if (found.before_name == '/' && found.link == Link::kLoose) return false;
+  auto qualifier = words.next();
+  if (qualifier && qualifier->is_secret()) qualifier = words.next();
   if (qualifier && qualifier->is(Sense::kPublic) && !last->is(Sense::kPassword) && last->text() != "secret")
     return false;
   WordsBack suffix(found.suffix);
@@ -122,7 +127,7 @@ bool names_a_secret(const Pair& found) {
 bool is_secret(std::string_view text, const Pair& found) {
   const std::string_view value = slice(text, found.value);
   const char after = peek(text, found.value.end);
-  if (is_placeholder(value)) return false;
+  if (is_placeholder(value) || is_version(value) || (value.starts_with("0x") && value.size() <= 10)) return false;
   const bool literal = found.value_quoted || found.link == Link::kElement
                            ? is_quoted_secret(found, value)
                            : found.link != Link::kAssigned || is_bare_secret(found, value, after);

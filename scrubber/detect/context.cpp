@@ -14,7 +14,9 @@ namespace {
 
 constexpr int kMostWords = 14;
 
-bool has_any(std::string_view text, std::string_view set) { return text.find_first_of(set) != kNowhere; }
+bool has_any(std::string_view text, std::string_view set) {
+  return std::ranges::any_of(text, [&](char c) { return is_one_of(c, set); });
+}
 
 // Whether two words with this between them are parts of one name.
 bool joins_a_name(std::string_view gap) {
@@ -39,6 +41,8 @@ class Reader {
     for (int count = 0; count < kMostWords; ++count) {
       const std::optional<Word> word = words_.next();
       if (!word || !cross(words_.gap(), count == 0)) break;
+      if (words_.rest().ends_with("</")) continue;
+      if (!assigned_ && !quoted_ && words_.rest().ends_with('/')) break;  // a file's name, in a list of digests
       if (const auto verdict = weigh(*word)) return *verdict;
     }
     return Verdict::kNothing;
@@ -51,12 +55,12 @@ class Reader {
       assigned_ = has_any(gap, "=:>") && !has_any(gap, ",;(");
       in_row_ = has_any(gap, ",;") && !quoted_;
       if (in_row_) patience_ = 0;
+      if (in_row_ && has_any(gap, " ")) return false;  // the next argument of a call
     }
     if (contains(gap, "\n")) {
       // The line before names the value only if its own does not.
-      if (++lines_ > 2 || unknown_ > 0 || (first && (!alone_ || has_any(gap, ",;.")))) return false;
+      if (++lines_ > 2 || unknown_ > 0 || (first ? !alone_ || has_any(gap, ",;.") : !assigned_)) return false;
       patience_ = first ? 0 : 1;
-      assigned_ = assigned_ || !first;
       in_name_ = true;
       return true;
     }
@@ -98,7 +102,8 @@ class Reader {
   [[nodiscard]] Verdict credential(const Word& word) const {
     if (word.is(Sense::kPassword))
       return word.text() == "pass" && !assigned_ ? Verdict::kNothing : Verdict::kCredential;
-    if (word.text() != "secret" && follows(Sense::kPublic)) return Verdict::kNothing;
+    if (word.text() != "secret" && (follows(Sense::kPublic) || words_.rest().ends_with("ublicKey")))
+      return Verdict::kNothing;
     // OpenPGP's tools print their public key ids so.
     if (word.text() == "key" && !assigned_ && !quoted_ && is_hex_of_size(value_, 16, 40) &&
         std::ranges::none_of(value_, is_lower)) {
@@ -142,10 +147,11 @@ class Reader {
 }  // namespace
 
 std::string look_behind(std::string_view earlier, std::string_view text, std::size_t at) {
-  std::string before(last_bytes(earlier, kLookBehind - std::min(at, kLookBehind)));
+  std::string before;
+  before.reserve(kLookBehind);
+  before += last_bytes(earlier, kLookBehind - std::min(at, kLookBehind));
   before += last_bytes(text.substr(0, at), kLookBehind);
-  if (const std::size_t marker = before.rfind(kMarkerStart); marker != kNowhere)
-    before.erase(0, before.find(']', marker));
+  if (contains(before, kMarkerStart)) before.erase(0, before.find(']', before.rfind(kMarkerStart)));
   return before;
 }
 

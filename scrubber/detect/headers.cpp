@@ -11,12 +11,12 @@
 namespace glovebox::scrubber {
 namespace {
 
-constexpr std::size_t kShortestCookie = 6;
+constexpr std::size_t kShortestValue = 6;
 
 constexpr bool is_in_value(char c) { return c != ' ' && !is_control(c) && !is_quote(c) && c != '\\'; }
 
 bool is_secret_cookie(std::string_view name, std::string_view value) {
-  if (value.size() < kShortestCookie || is_placeholder(value)) return false;
+  if (value.size() < kShortestValue || is_placeholder(value)) return false;
   WordsBack words(name);
   while (const auto word = words.next()) {
     if (word->is_secret() || word->text().starts_with("sess") || word->text() == "sid") {
@@ -66,9 +66,10 @@ std::size_t detect_netrc(const Candidate& candidate, std::vector<Match>& matches
   if (!in_entry) return candidate.keyword.end;
 
   std::size_t begin = skip(text, candidate.keyword.end, is_blank);
-  if (peek(text, begin) == '"') ++begin;
-  const ByteRange value{begin, skip(text, begin, is_in_value)};
-  if (is_placeholder(slice(text, value))) return after_rejecting(value);
+  const bool quoted = peek(text, begin) == '"';
+  if (quoted) ++begin;
+  const ByteRange value{begin, skip(text, begin, [&](char c) { return is_in_value(c) || (quoted && c == ' '); })};
+  if (value.end - value.begin < kShortestValue || is_placeholder(slice(text, value))) return after_rejecting(value);
   matches.push_back({value, std::string(slice(text, value))});
   return value.end;
 }

@@ -8,6 +8,7 @@
 #include "scrubber/decode/wrapping.h"
 #include "scrubber/detect/context.h"
 #include "scrubber/detect/randomness.h"
+#include "scrubber/detect/values.h"
 #include "scrubber/detect/vocabulary.h"
 
 namespace glovebox::scrubber {
@@ -106,13 +107,11 @@ bool is_number(std::string_view value) {
 bool is_something_else(std::string_view text, ByteRange range) {
   const std::string_view value = slice(text, range);
   const char after = peek(text, range.end);
-  if (after == '(' || after == '=' || is_number(value) || starts_as_public(value) || is_path(value)) return true;
+  if (after == '(' || after == '=' || is_number(value) || starts_as_public(value) || is_path(value) ||
+      is_version(value))
+    return true;
   if (is_one_of(peek(text, range.begin - 1), "@#") && is_alnum(peek(text, range.begin - 2))) return true;
   if (value.starts_with("0x") && value.size() <= 42) return true;  // a pointer, or an account on a blockchain
-  const std::size_t major = skip(value, value.starts_with('v') ? 1 : 0, is_digit);
-  const std::size_t minor = skip(value, major + 1, is_digit);
-  if (major <= 4 && peek(value, major) == '.' && minor > major + 1 && minor <= major + 4 && peek(value, minor) == '.')
-    return true;
   const std::size_t dot = value.rfind('.');
   return dot != kNowhere && value.size() - dot <= 8 && std::ranges::all_of(value.substr(dot + 1), is_lower);
 }
@@ -130,8 +129,8 @@ bool has_secret_prefix(std::string_view value) {
     if (next == end || !is_one_of(peek(value, next), "_-")) break;
   }
   const std::string_view rest = value.substr(end);
-  return end > 0 && rest.size() >= kShortestPrefixedPart && is_secret_prefix(value.substr(0, end)) &&
-         skip(rest, 0, is_alnum) > 8 && looks_generated(rest);
+  return end > 0 && rest.size() >= kShortestPrefixedPart && skip(rest, 0, is_alnum) > 8 &&
+         is_secret_prefix(value.substr(0, end)) && looks_generated(rest);
 }
 
 bool follows_putty_header(std::string_view before) {
@@ -148,7 +147,7 @@ void find_in_url(std::string_view text, ByteRange url, std::vector<Find>& finds)
   for (std::size_t at = bounded.find('/', url.begin + 2); peek(bounded, at) == '/';) {
     const ByteRange part{at + 1, std::min(bounded.find_first_of("/#", at + 1), url.end)};
     const std::string_view value = slice(text, part);
-    if (value.size() >= kShortestValueRun && looks_generated(value) && !is_something_else(text, part) &&
+    if (value.size() >= kShortestValueRun && !is_something_else(text, part) && looks_generated(value) &&
         is_secret_in_path(last_bytes(slice(text, {url.begin, at}), kLookBehind))) {
       add(text, part, labels().credential, finds);
     }
@@ -158,13 +157,13 @@ void find_in_url(std::string_view text, ByteRange url, std::vector<Find>& finds)
 
 const Label* label_for(std::string_view earlier, std::string_view text, ByteRange range) {
   const std::string_view value = slice(text, range);
-  if (!looks_generated(value)) return nullptr;
+  // Most values are digests and names, which the words before them dismiss sooner than a look at their letters does.
   const std::string before = look_behind(earlier, text, range.begin);
   if (follows_putty_header(before)) return &labels().putty;
-  if (is_something_else(text, range)) return nullptr;
-  const Verdict verdict = judge_context(before, value, is_alone(text, range.end));
-  if (verdict == Verdict::kCredential || has_secret_prefix(value)) return &labels().credential;
-  return verdict == Verdict::kService ? &labels().service : nullptr;
+  const Verdict verdict =
+      has_secret_prefix(value) ? Verdict::kCredential : judge_context(before, value, is_alone(text, range.end));
+  if (verdict == Verdict::kNothing || !looks_generated(value) || is_something_else(text, range)) return nullptr;
+  return verdict == Verdict::kService ? &labels().service : &labels().credential;
 }
 
 }  // namespace

@@ -50,4 +50,18 @@ bool is_placeholder(std::string_view value) {
          !looks_random(value);
 }
 
+bool is_version(std::string_view value) {
+  constexpr std::size_t kLongestNumber = 4;
+  const std::size_t lead = skip(value, 0, [](char c) { return is_one_of(c, "^~<>=v"); });
+  std::size_t numbers = 0;
+  for (std::size_t at = lead;; ++at) {
+    const std::size_t end = skip(value, at, is_digit);
+    if (end == at || end - at > kLongestNumber) break;
+    ++numbers;
+    at = end;
+    if (!is_one_of(peek(value, at), ".:")) break;
+  }
+  return numbers >= (lead > 0 ? 2 : 3);
+}
+
 }  // namespace glovebox::scrubber

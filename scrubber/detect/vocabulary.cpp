@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "core/embedded.h"
@@ -20,7 +21,7 @@ namespace {
 // In the order of `Sense`, and then those that only this file reads.
 constexpr auto kSections = names("[password]", "[credential]", "[hook]", "[weak]", "[id]", "[client]", "[public]",
                                  "[harmless]", "[generic]", "[service]", "[not-endings]", "[public-starts]");
-constexpr auto kEndings = names("password", "passwd", "pass", "pwd", "secret", "token", "key", "auth");
+constexpr auto kEndings = names("password", "passwd", "pwd", "secret", "token", "key", "auth");
 constexpr std::size_t kShortestServiceStart = 5;
 constexpr std::size_t kLongestWord = 32;
 
@@ -42,6 +43,7 @@ struct Vocabulary {
         public_starts.push_back(word);
       } else {
         senses[word] |= 1U << section;
+        if (1U << section == bit(Sense::kService)) service_starts.insert(word.substr(0, kShortestServiceStart));
       }
     }
   }
@@ -53,13 +55,13 @@ struct Vocabulary {
 
   [[nodiscard]] unsigned senses_of(std::string_view word) const {
     if (const unsigned known = exactly(word); known != 0) return known;
-    word = word.substr(0, skip_back(word, word.size(), is_digit));
     if (word.empty()) return bit(Sense::kGeneric);
-    if (const unsigned known = exactly(word); known != 0) return known;
+    if (is_digit(word.back())) return senses_of(word.substr(0, skip_back(word, word.size(), is_digit)));
     if (word.size() > kLongestWord) return 0;
     for (const std::string_view ending : kEndings) {
       if (word.ends_with(ending)) return exactly(ending);
     }
+    if (!service_starts.contains(word.substr(0, kShortestServiceStart))) return 0;
     for (std::size_t size = kShortestServiceStart; size < word.size(); ++size) {
       if ((exactly(word.substr(0, size)) & bit(Sense::kService)) != 0) return bit(Sense::kService);
     }
@@ -67,6 +69,7 @@ struct Vocabulary {
   }
 
   std::unordered_map<std::string_view, unsigned> senses;
+  std::unordered_set<std::string_view> service_starts;
   std::vector<std::string_view> public_starts;
 };
 
@@ -100,7 +103,7 @@ std::optional<Word> WordsBack::next() {
   rest_ = rest_.substr(0, begin);
 
   const std::size_t earlier_end = end_of_last_piece(rest_);
-  if (earlier_end == 0 || begin - earlier_end > 1) return word;
+  if (earlier_end == 0 || begin - earlier_end > 1 || end - begin < 2) return word;
   const std::size_t earlier = start_of_piece(rest_, earlier_end);
   const std::string joined = lower_ascii(rest_.substr(earlier, earlier_end - earlier)) + word.text();
   if ((vocabulary().exactly(joined) & bit(Sense::kService)) == 0) return word;
