@@ -64,6 +64,7 @@ struct Scrubber::Stream::State {
     if (failed) return out;
     try {
       if (!rewriter) rewriter.emplace(engine.sources, [this](const Redaction& each) { observe(each); });
+      out.reserve(bytes.size() + bytes.size() / 16);
       rewriter->write(bytes, out);
       if (at_end) rewriter->finish(out);
       written += out.size();

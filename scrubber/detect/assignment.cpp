@@ -112,7 +112,7 @@ bool names_a_secret(const Pair& found) {
   const auto last = words.next();
   if (!last || !last->is_secret()) return false;
   if (found.name == "PASS" && !found.tight && !found.value_quoted) return false;  // a test's verdict
-  if (found.before_name == '/' && found.link == Link::kLoose) return false;
+  if (found.before_name == '/' && !found.tight && !found.value_quoted) return false;
   auto qualifier = words.next();
   if (qualifier && qualifier->is_secret()) qualifier = words.next();
   if (qualifier && qualifier->is(Sense::kPublic) && !last->is(Sense::kPassword) && last->text() != "secret")

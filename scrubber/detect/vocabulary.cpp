@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <span>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "core/embedded.h"
+#include "core/error.h"
 #include "core/names.h"
-#include "core/text.h"
 #include "scrubber/characters.h"
 
 namespace glovebox::embedded {
@@ -23,9 +21,38 @@ constexpr auto kSections = names("[password]", "[credential]", "[hook]", "[weak]
                                  "[harmless]", "[generic]", "[service]", "[not-endings]", "[public-starts]");
 constexpr auto kEndings = names("password", "passwd", "pwd", "secret", "token", "key", "auth");
 constexpr std::size_t kShortestServiceStart = 5;
-constexpr std::size_t kLongestWord = 32;
+constexpr unsigned kStartsAService = 1U << kSections.size();
 
 constexpr unsigned bit(Sense sense) { return 1U << static_cast<unsigned>(sense); }
+
+// Words are looked up for every digest in the input, and a standard map took a sixth of a scan's time.
+class WordTable {
+ public:
+  void add(std::string_view word, unsigned senses) {
+    Entry& entry = entries_[place_of(word)];
+    if (entry.senses == 0 && ++size_ > kPlaces / 2) throw Failure("words.txt has outgrown its table");
+    entry = {word, entry.senses | senses};
+  }
+  [[nodiscard]] unsigned find(std::string_view word) const { return entries_[place_of(word)].senses; }
+
+ private:
+  static constexpr std::size_t kPlaces = 8192;
+  struct Entry {
+    std::string_view word;
+    unsigned senses = 0;
+  };
+
+  [[nodiscard]] std::size_t place_of(std::string_view word) const {
+    std::size_t place = 0;
+    for (const char c : word) place = place * 31 + static_cast<unsigned char>(c);
+    place = place * 0x9e3779b97f4a7c15 >> 40;
+    while (entries_[place % kPlaces].senses != 0 && entries_[place % kPlaces].word != word) ++place;
+    return place % kPlaces;
+  }
+
+  std::vector<Entry> entries_{kPlaces};
+  std::size_t size_ = 0;
+};
 
 struct Vocabulary {
   Vocabulary() {
@@ -42,34 +69,30 @@ struct Vocabulary {
       } else if (kSections.at(section) == "[public-starts]") {
         public_starts.push_back(word);
       } else {
-        senses[word] |= 1U << section;
-        if (1U << section == bit(Sense::kService)) service_starts.insert(word.substr(0, kShortestServiceStart));
+        table.add(word, 1U << section);
+        if (1U << section == bit(Sense::kService)) table.add(word.substr(0, kShortestServiceStart), kStartsAService);
       }
     }
   }
 
-  [[nodiscard]] unsigned exactly(std::string_view word) const {
-    const auto found = senses.find(word);
-    return found == senses.end() ? 0 : found->second;
-  }
+  [[nodiscard]] unsigned exactly(std::string_view word) const { return table.find(word) & ~kStartsAService; }
 
   [[nodiscard]] unsigned senses_of(std::string_view word) const {
     if (const unsigned known = exactly(word); known != 0) return known;
     if (word.empty()) return bit(Sense::kGeneric);
     if (is_digit(word.back())) return senses_of(word.substr(0, skip_back(word, word.size(), is_digit)));
-    if (word.size() > kLongestWord) return 0;
+    if (word.size() <= 3) return 0;
     for (const std::string_view ending : kEndings) {
       if (word.ends_with(ending)) return exactly(ending);
     }
-    if (!service_starts.contains(word.substr(0, kShortestServiceStart))) return 0;
+    if ((table.find(word.substr(0, kShortestServiceStart)) & kStartsAService) == 0) return 0;
     for (std::size_t size = kShortestServiceStart; size < word.size(); ++size) {
       if ((exactly(word.substr(0, size)) & bit(Sense::kService)) != 0) return bit(Sense::kService);
     }
     return 0;
   }
 
-  std::unordered_map<std::string_view, unsigned> senses;
-  std::unordered_set<std::string_view> service_starts;
+  WordTable table;
   std::vector<std::string_view> public_starts;
 };
 
@@ -92,23 +115,38 @@ std::size_t end_of_last_piece(std::string_view text) {
 
 }  // namespace
 
-Word::Word(std::string_view text) : text_(lower_ascii(text)), senses_(vocabulary().senses_of(text_)) {}
+Word::Word(std::string_view text) {
+  spell({}, text);
+  senses_ = vocabulary().senses_of(this->text());
+}
+
+void Word::spell(std::string_view first, std::string_view second) {
+  second = last_bytes(second, letters_.size());
+  for (const std::string_view part : {last_bytes(first, letters_.size() - second.size()), second}) {
+    for (const char c : part) letters_[size_++] = is_upper(c) ? static_cast<char>(c | 0x20) : c;
+  }
+}
 
 std::optional<Word> WordsBack::next() {
   const std::size_t end = end_of_last_piece(rest_);
   gap_ = rest_.substr(end);
   if (end == 0) return std::nullopt;
   const std::size_t begin = start_of_piece(rest_, end);
-  Word word(rest_.substr(begin, end - begin));
+  const std::string_view piece = rest_.substr(begin, end - begin);
   rest_ = rest_.substr(0, begin);
 
-  const std::size_t earlier_end = end_of_last_piece(rest_);
-  if (earlier_end == 0 || begin - earlier_end > 1 || end - begin < 2) return word;
-  const std::size_t earlier = start_of_piece(rest_, earlier_end);
-  const std::string joined = lower_ascii(rest_.substr(earlier, earlier_end - earlier)) + word.text();
-  if ((vocabulary().exactly(joined) & bit(Sense::kService)) == 0) return word;
-  rest_ = rest_.substr(0, earlier);
-  return Word(joined);
+  const std::size_t earlier_end = begin - (is_alnum(peek(rest_, begin - 1)) ? 0 : 1);
+  if (piece.size() >= 2 && is_letter(peek(rest_, earlier_end - 1))) {
+    const std::size_t earlier = start_of_piece(rest_, earlier_end);
+    Word joined;
+    joined.spell(rest_.substr(earlier, earlier_end - earlier), piece);
+    joined.senses_ = vocabulary().exactly(joined.text());
+    if (joined.is(Sense::kService)) {
+      rest_ = rest_.substr(0, earlier);
+      return joined;
+    }
+  }
+  return Word(piece);
 }
 
 bool starts_as_public(std::string_view value) {

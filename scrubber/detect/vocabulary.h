@@ -1,9 +1,9 @@
 // The words of words.txt, and reading them backwards from a value.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace glovebox::scrubber {
@@ -19,10 +19,16 @@ class Word {
   [[nodiscard]] bool is(Sense sense) const { return (senses_ >> static_cast<unsigned>(sense) & 1) != 0; }
   [[nodiscard]] bool is_secret() const { return is(Sense::kPassword) || is(Sense::kCredential); }
   [[nodiscard]] bool is_unknown() const { return senses_ == 0; }
-  [[nodiscard]] const std::string& text() const { return text_; }  // in lower case
+  // In lower case. A longer word keeps its end.
+  [[nodiscard]] std::string_view text() const { return {letters_.data(), size_}; }
 
  private:
-  std::string text_;
+  friend class WordsBack;
+  Word() = default;
+  void spell(std::string_view first, std::string_view second);
+
+  std::array<char, 32> letters_{};
+  std::size_t size_ = 0;
   unsigned senses_ = 0;
 };
 
