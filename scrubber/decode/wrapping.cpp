@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kWidestLine = 128;  // a wider one counts as this wide
 
+constexpr std::size_t kLongestLead = 16;  // with the widest usual line, room for any marker
+
 // The widths of xxd, PEM, OpenSSH and MIME.
 constexpr bool is_usual_width(std::size_t width) { return width == 60 || width == 64 || width == 70 || width == 76; }
 
@@ -22,11 +24,15 @@ std::size_t wrapped_width(std::string_view line) {
   // Asked of every line, and nearly always settled here.
   if (base64_bits(line.data() + line.size() - kBlockSize) != 0xffff) return 0;
 
-  line = last_bytes(line, kWidestLine);
-  const std::string_view digits = line.substr(skip_back(line, line.size(), is_base64));
+  line = last_bytes(line, kWidestLine + kLongestLead);
+  const std::string_view tail = last_bytes(line, kWidestLine);
+  const std::string_view digits = tail.substr(skip_back(tail, tail.size(), is_base64));
   if (digits.size() < kShortestRun) return 0;
   if (encodes_text(last_bytes(digits, kShortestRun))) return digits.size();
   if (!is_usual_width(digits.size())) return 0;
+  // What a marker leaves of a line has that width by chance, and would join lines that the first scrub kept apart.
+  const std::string_view lead = line.substr(0, line.size() - digits.size());
+  if (lead.ends_with(']') && contains(lead, "REDACTED:")) return 0;
   // A stream holds a wrapped line back, so SHA-256 digests and rows of dashes must not count.
   const bool binary = std::ranges::all_of(digits, is_hex) ? digits.size() != 64 : has_both_cases(digits);
   return binary ? digits.size() : 0;

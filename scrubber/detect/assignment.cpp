@@ -66,6 +66,14 @@ bool is_quoted_secret(const Pair& found, std::string_view value) {
   return !sentence && !speaks_of_a_secret(value) && !is_location(value);
 }
 
+// `password: hunter` in YAML and `password = hunter` in an INI file, but not a type or a variable in code.
+bool is_setting(const Pair& found, std::string_view value, char after) {
+  return (after == '\n' || after == '\r') && !found.local_variable && is_space(found.before_name) &&
+         std::ranges::all_of(value, is_letter) &&
+         std::ranges::count_if(value, is_upper) <= (is_upper(value[0]) ? 1 : 0) && Word(value).is_unknown() &&
+         !value.ends_with("ed") && !speaks_of_a_secret(value) && WordsBack(found.name).next()->is(Sense::kPassword);
+}
+
 bool is_bare_secret(const Pair& found, std::string_view value, char after) {
   const bool in_call = after == ',' || after == ')';
   // After a quoted name this is a JSON number or a variable, and a marker in its place would not parse.
@@ -75,7 +83,7 @@ bool is_bare_secret(const Pair& found, std::string_view value, char after) {
   if (is_location(value)) return false;
   const bool plain_word = std::ranges::all_of(value, [](char c) { return is_letter(c) || c == '_' || c == '-'; });
 
-  if (plain_word && (!found.tight || in_call)) return false;
+  if (plain_word && (!found.tight || in_call)) return is_setting(found, value, after);
   const bool environment = found.tight && std::ranges::none_of(found.name, is_lower) && !in_call &&
                            std::ranges::any_of(value, is_lower) && !contains(value, "_");
   return environment || !speaks_of_a_secret(value);
@@ -113,6 +121,8 @@ bool names_a_secret(const Pair& found) {
   if (!last || !last->is_secret()) return false;
   if (found.name == "PASS" && !found.tight && !found.value_quoted) return false;  // a test's verdict
   if (found.before_name == '/' && !found.tight && !found.value_quoted) return false;
+  if (found.before_name == ':' && found.link == Link::kAssigned && !found.tight && !found.value_quoted)
+    return false;  // an ARN
   auto qualifier = words.next();
   if (qualifier && qualifier->is_secret()) qualifier = words.next();
   if (qualifier && qualifier->is(Sense::kPublic) && !last->is(Sense::kPassword) && last->text() != "secret")
@@ -139,8 +149,8 @@ bool is_secret(std::string_view text, const Pair& found) {
       return is_telling(value) || found.name.starts_with("set") || found.name.starts_with("with");
     case Link::kFlag:
       return found.value_quoted || is_flags_secret(text, found, value);
-    case Link::kLoose:
-      return is_telling(value);
+    case Link::kLoose:  // Gradle's `storePassword "hunter"` takes a word
+      return is_telling(value) || (found.value_quoted && is_lower(found.name[0]) && found.name.ends_with("Password"));
     default:
       return true;
   }

@@ -39,6 +39,13 @@ class Reader {
 
   Verdict read() {
     for (int count = 0; count < kMostWords; ++count) {
+      if (const std::string_view other = words_.skip_value(); !other.empty()) {
+        // An AWS key's id is printed just before its secret.
+        if (value_.size() == 40 && (other.starts_with("AKIA") || other.starts_with("ASIA")))
+          return Verdict::kCredential;
+        if (!cross(words_.gap(), count == 0) || !quoted_ || ++unknown_ > 2) break;
+        continue;
+      }
       const std::optional<Word> word = words_.next();
       if (!word || !cross(words_.gap(), count == 0)) break;
       if (words_.rest().ends_with("</")) continue;
@@ -73,13 +80,14 @@ class Reader {
   std::optional<Verdict> weigh(const Word& word) {
     if (word.is_secret()) return credential(word);
     if (word.is(Sense::kService)) return service();
-    if (word.is(Sense::kId)) return id();
+    if (word.is(Sense::kId)) return word.is(Sense::kClient) ? service_before() : id();
     if (word.text() == "hash" || word.text() == "digest")
       return follows(Sense::kPassword) ? Verdict::kCredential : Verdict::kNothing;
     if (word.is(Sense::kGeneric)) return std::nullopt;
     if (word.is(Sense::kHarmless) || word.is(Sense::kPublic)) return Verdict::kNothing;
     if (word.is(Sense::kWeak) || word.is(Sense::kHook)) {
       if (follows(Sense::kPublic)) return Verdict::kNothing;
+      if (follows(Sense::kService)) return Verdict::kService;
       return assigned_ && unknown_ == 0 && !is_uuid(value_) ? std::optional(Verdict::kCredential) : std::nullopt;
     }
     if (word.is(Sense::kClient)) return std::nullopt;
@@ -125,6 +133,10 @@ class Reader {
     if (owner->text() == "secret") return Verdict::kCredential;
     if (owner->text() == "session") return is_uuid(value_) ? Verdict::kNothing : Verdict::kCredential;
     if (!owner->is(Sense::kClient) && !owner->is(Sense::kWeak) && !owner->is_secret()) return Verdict::kNothing;
+    return service_before();
+  }
+
+  Verdict service_before() {
     while (const auto word = words_.next()) {
       if (has_any(words_.gap(), "\n,;")) break;
       if (word->is(Sense::kService)) return Verdict::kService;

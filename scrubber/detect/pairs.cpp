@@ -38,6 +38,12 @@ std::size_t end_of_bare(std::string_view text, std::size_t begin, char before_na
     const std::size_t end = skip(text, at, is_word);
     return end == at ? is_space(peek(text, at)) : is_one_of(peek(text, end), "= ");
   };
+  // In a connection string a value may hold spaces.
+  if (before_name == ';' && peek(text, begin - 1) == '=') {
+    const std::string_view near = text.substr(0, begin + kLongestLink);
+    const std::size_t end = skip(near, begin, [](char c) { return !is_control(c) && !is_one_of(c, ";=\"'`\\"); });
+    if (peek(near, end) == ';' && starts_pair(end + 1) && !contains(near.substr(begin, end - begin), "&")) return end;
+  }
   std::size_t at = begin;
   for (; at < text.size(); ++at) {
     const char c = text[at];

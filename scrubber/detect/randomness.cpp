@@ -117,8 +117,11 @@ bool is_pronounceable(std::string_view letters) {
 
 bool is_crossed_out(std::string_view value) {
   constexpr std::size_t kShortestRow = 8;
-  const auto crosses = static_cast<std::size_t>(std::ranges::count_if(value, [](char c) { return (c | 0x20) == 'x'; }));
-  return crosses >= kShortestRow && crosses * 2 > value.size();
+  const auto crosses =
+      static_cast<std::size_t>(std::ranges::count_if(value, [](char c) { return is_one_of(c, "xX*"); }));
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(value, '0'));
+  return crosses >= kShortestRow ? (crosses + zeros) * 2 > value.size()
+                                 : zeros >= kShortestRow && zeros * 4 > value.size() * 3;
 }
 
 bool looks_generated(std::string_view value) {

@@ -11,7 +11,7 @@ bool looks_generated(std::string_view value);
 // Also takes a value as short as 8 bytes that often changes between digits, small letters and capitals.
 bool looks_random(std::string_view value);
 
-// Whether a long row of x's makes up most of it, as in a manual's `ghp_xxxx...`.
+// Whether a long row of x's or zeros makes up most of it, as in a manual's `ghp_xxxx...`.
 bool is_crossed_out(std::string_view value);
 
 // Whether its letters could be a word of English or of code.

@@ -11,10 +11,12 @@
 namespace glovebox::scrubber {
 namespace {
 
-constexpr auto kStandIns = names("none", "null", "nil", "true", "false", "undefined", "empty", "unset", "string",
-                                 "required", "optional", "hidden", "masked", "pass", "passwd", "password", "pwd",
-                                 "token", "secret", "todo", "changeme", "change_me", "change-me");
-constexpr auto kTellingParts = names("your", "example", "placeholder", "redacted", "xxxx", "****", "...");
+constexpr auto kStandIns =
+    names("none", "null", "nil", "true", "false", "undefined", "empty", "unset", "string", "required", "optional",
+          "hidden", "masked", "pass", "passwd", "password", "pwd", "token", "secret", "todo", "changeme", "change_me",
+          "change-me", "!vault", "not-set", "not_set", "notset", "not set", "credentials");
+constexpr auto kTellingParts =
+    names("your", "example", "placeholder", "redacted", "replace", "insert", "xxxx", "****", "...");
 
 // `$NAME`, in one case as variables are: `$ecretPa55` is a password.
 bool is_variable(std::string_view value) {

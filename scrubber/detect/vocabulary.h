@@ -40,6 +40,9 @@ class WordsBack {
   // Two pieces that spell a service, as in `NEW_RELIC` or `GitHub`, come as one word.
   std::optional<Word> next();
 
+  // If a random value is next, passes it whole and gives it.
+  std::string_view skip_value();
+
   // What stood between the last word given and the one before it in the reading.
   [[nodiscard]] std::string_view gap() const { return gap_; }
   [[nodiscard]] std::string_view rest() const { return rest_; }

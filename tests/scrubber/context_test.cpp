@@ -56,6 +56,8 @@ TEST(Context, AWeakPasswordGoesInAnySyntax) {
       "The new password is <<{lower:7}42>>.",
       "| password | <<{lower:7}42>> |",
       "DB_PASSWORD_PROD=<<{lower:7}42>>",
+      "db:\n  password: <<{lower:8}q>>\n",
+      "Server=db;Password=<<{lower:4} {lower:4}1>>;Encrypt=True",
       "dbPass = '<<{lower:9}>>'",
       "Server=db;Pwd=<<{digit:3}x>>;",
       "if password == '<<{lower:7}42>>':",
@@ -92,9 +94,18 @@ TEST(Context, AGeneratedValueGoesBesideAServicesName) {
       "DATADOG=<<{hex:32}>>",
       "NEW_RELIC_INSERT: <<{alnum:32}>>",
       "client = algoliasearch('app', '<<{hex:32}>>')",
+      "wandb login <<{hex:40}>>",
+      "https://api.openweathermap.org/data?q=x&appid=<<{hex:32}>>",
       "mistral <<{alnum:32}>>",
       "linkedin_client_id = \"<<{lownum:18}>>\"",
   });
+}
+
+TEST(Context, BothHalvesOfAPairGo) {
+  Generator generator;
+  EXPECT_EQ(scrub(generator.text("AKIA{base32:16},{alnum:40}")), "[REDACTED:aws-access-key],[REDACTED:secret-value]");
+  EXPECT_EQ(scrub(generator.text("Plivo('{hex:20}', '{alnum:40}')")),
+            "Plivo('[REDACTED:service-secret]', '[REDACTED:service-secret]')");
 }
 
 TEST(LookAlikes, AGeneratedValueWithAnotherMeaningStays) {
@@ -133,6 +144,9 @@ TEST(LookAlikes, TalkAboutPasswordsStays) {
       "check_password('wrong-one')",
       "get_secret('billing-db1')",
       "<password></password>",
+      "  password: String\n",
+      "--- PASS: TestUtf8/x509v3",
+      "\"generate-password\": \"^1.7.0\"",
   });
 }
 
