@@ -44,6 +44,7 @@ bool is_template(std::string_view value) {
 
 bool is_placeholder(std::string_view value) {
   if (std::ranges::none_of(value, [](char c) { return is_alnum(c) || (c & 0x80) != 0; })) return true;
+  if (value.starts_with("-----")) return true;  // the armour of a key or a certificate, which its own rule judges
   if (value.find_first_not_of(value.front()) == kNowhere || is_template(value) || is_crossed_out(value)) return true;
   const std::string lower = lower_ascii(value);
   if (std::ranges::find(kStandIns, lower) != kStandIns.end()) return true;
