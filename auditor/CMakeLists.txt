@@ -3,13 +3,15 @@ glovebox_folder(
     auditor.cpp
     drafts.cpp
     journal.cpp
+    json_view.cpp
     messages.cpp
     outbox.cpp
     projection.cpp
     queries.cpp
     reading.cpp
     record.cpp
+    record_view.cpp
     ring.cpp
     verify.cpp
   USES core store
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)

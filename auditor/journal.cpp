@@ -2,6 +2,7 @@
 
 #include "auditor/projection.h"
 #include "core/clock.h"
+#include "core/encoding.h"
 
 namespace glovebox::auditor {
 namespace {
@@ -19,6 +20,8 @@ const Tables& tables() {
   static const Tables all;
   return all;
 }
+
+store::Cell view(std::string_view bytes) { return bytes; }
 
 struct Position {
   std::int64_t seq;
@@ -42,16 +45,15 @@ Appender::Appender(store::Transaction& transaction) : transaction_(transaction) 
 Record Appender::append(Draft draft) {
   Record record = place(std::move(draft), next_seq_++, last_hash_, now_us());
   last_hash_ = record.hash;
-  inserts_.add(tables().records, {record.seq, Value::bytes(record.hash), Value::bytes(record.body)});
+  inserts_.add(tables().records, {record.seq, view(record.hash), view(record.body)});
   for (const auto& [name, payload] : record.payloads) {
-    inserts_.add(tables().payloads, {record.seq, name, Value::bytes(payload.salt), Value::bytes(payload.content)});
+    inserts_.add(tables().payloads, {record.seq, view(name), view(payload.salt), view(payload.content)});
   }
 
-  const Reading reading(record);
-  for (const Projection& projection : projections()) {
-    for (const auto& row : projection.rows(reading)) inserts_.add(projection.table, row);
-  }
-  for (const std::size_t finding : reading.alerts()) publish(record.seq, Topic::kAlerts, finding);
+  const JsonDocument body(record.body);
+  const RecordView reading(record, body);
+  for (const Projection& projection : projections()) projection.add_rows(reading, inserts_.into(projection.table));
+  for (const std::size_t finding : reading.alerts) publish(record.seq, Topic::kAlerts, finding);
   if (reading.is(Kind::kRejected)) publish(record.seq, Topic::kDeadLetters, 0);
   return record;
 }
@@ -66,8 +68,8 @@ void Appender::send() {
   if (next_seq_ == first_seq_) {
     inserts_.send(transaction_);
   } else {
-    inserts_.send(transaction_, "UPDATE audit.head SET next_seq = $1, hash = $2",
-                  {next_seq_, Value::bytes(last_hash_)});
+    inserts_.send(transaction_, fmt::format("UPDATE audit.head SET next_seq = {}, hash = decode('{}', 'hex')",
+                                            next_seq_, to_hex(last_hash_)));
   }
 }
 

@@ -1,33 +1,39 @@
 #include "auditor/projection.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 
 namespace glovebox::auditor {
 namespace {
 
-using store::Value;
-using Rows = std::vector<std::vector<Value>>;
+using store::BinaryRows;
+using store::Cell;
 
 constexpr std::size_t kPreviewBytes = 200;
 
-Value scalar(const Json& value) {
+Cell scalar(JsonView value) {
   if (value.is_null()) return {};
-  return value.is_string() ? Value(store::storable(value.get_ref<const std::string&>()))
-                           : Value(value.get<std::int64_t>());
+  if (!value.is_text()) return value.integer();
+  // The parser has checked that it is UTF-8.
+  const std::string_view text = value.text();
+  return text.find('\0') == std::string_view::npos ? Cell(text) : Cell(store::storable(text));
 }
 
-Value jsonb(const Json& value) { return value.is_null() ? Value() : Value(value.dump()); }
+Cell jsonb(JsonView value) { return value.is_null() ? Cell() : Cell(value.jsonb()); }
 
-Value labels_of(const Json& request) {
-  if (request.is_null()) return {};
-  Json labels = Json::object();
-  for (const auto& [name, value] : request.at("labels").items()) {
-    labels[store::storable(name)] = store::storable(value.get<std::string>());
-  }
-  return jsonb(labels);
+Cell preview(std::string_view code) {
+  const std::string_view head = utf8_head(code, kPreviewBytes);
+  if (head.empty()) return {};
+  const bool plain = std::ranges::all_of(head, [](unsigned char c) { return c > 0 && c < 0x80; });
+  return plain ? Cell(head) : Cell(store::storable(head));
 }
 
-Value count(std::size_t number) { return {static_cast<std::int64_t>(number)}; }
+Cell count(std::size_t number) { return static_cast<std::int64_t>(number); }
+
+JsonView item(const std::vector<JsonView>& list, std::size_t index) {
+  return index < list.size() ? list[index] : JsonView();
+}
 
 // Every table has these columns. Those with several rows to a record have `item` after them.
 store::Table table(std::string_view name, std::initializer_list<store::Column> own) {
@@ -37,65 +43,67 @@ store::Table table(std::string_view name, std::initializer_list<store::Column> o
   return result;
 }
 
-std::vector<Value> row(const Reading& r, std::initializer_list<Value> own) {
-  std::vector<Value> values = {r.record.seq, Value::time(r.time_us()), scalar(at(r.facts, "agent_id")),
-                               scalar(at(r.facts, "id"))};
-  values.insert(values.end(), own);
-  return values;
+void add(BinaryRows& rows, const RecordView& r, std::initializer_list<Cell> own) {
+  rows.add({r.record.seq, r.time_us, scalar(r.facts["agent_id"]), scalar(r.facts["id"])}, own);
 }
 
-Rows admission_rows(const Reading& r) {
-  const Json& request = at(r.facts, "request");
-  if (request.is_null()) return {};
-  const std::string_view preview = utf8_head(r.payload("code"), kPreviewBytes);
-  return {row(r, {scalar(r.facts.at("attempt")), Value::boolean(r.is(Kind::kStarted)), scalar(r.facts.at("worker")),
-                  scalar(request.at("language")), scalar(request.at("code_digest")), jsonb(request.at("limits")),
-                  scalar(at(r.facts, "backend")), jsonb(at(r.facts, "controls")), scalar(at(request, "partition")),
-                  scalar(at(request, "offset")), scalar(at(r.request, "topic")), scalar(at(r.request, "user_id")),
-                  scalar(at(r.request, "profile")), scalar(at(r.request, "task")), labels_of(r.request),
-                  preview.empty() ? Value() : Value(store::storable(preview))})};
+void admission_rows(const RecordView& r, BinaryRows& rows) {
+  const JsonView request = r.facts["request"];
+  if (request.is_null()) return;
+  const JsonView details = r.request();
+  add(rows, r,
+      {scalar(r.facts.at("attempt")), r.is(Kind::kStarted), scalar(r.facts.at("worker")),
+       scalar(request.at("language")), scalar(request.at("code_digest")), jsonb(request.at("limits")),
+       scalar(r.facts["backend"]), jsonb(r.facts["controls"]), scalar(request["partition"]), scalar(request["offset"]),
+       scalar(details["topic"]), scalar(details["user_id"]), scalar(details["profile"]), scalar(details["task"]),
+       jsonb(details["labels"]), preview(r.payload("code"))});
 }
 
-Rows outcome_rows(const Reading& r) {
-  if (!r.is(Kind::kFinished)) return {};
-  const Json& usage = r.facts.at("usage");
+void outcome_rows(const RecordView& r, BinaryRows& rows) {
+  if (!r.is(Kind::kFinished)) return;
+  const JsonView usage = r.facts.at("usage");
   std::int64_t redactions = 0;
-  for (const Json& redaction : r.facts.at("redactions")) redactions += redaction.at("count").get<std::int64_t>();
-  return {row(r, {scalar(r.facts.at("request_digest")), scalar(r.facts.at("status")), scalar(r.facts.at("exit_code")),
-                  scalar(r.facts.at("signal")), scalar(r.facts.at("limit_hit")), scalar(usage.at("wall_ms")),
-                  scalar(usage.at("cpu_ms")), scalar(usage.at("memory_kb")), redactions, count(r.alerts().size()),
-                  scalar(at(r.outcome, "reason"))})};
-}
-
-Rows alert_rows(const Reading& r) {
-  Rows rows;
-  for (const std::size_t i : r.alerts()) {
-    const Json& fact = r.facts.at("findings").at(i);
-    const Json& detail = at(at(r.outcome, "findings"), i);
-    const Json& secret = at(detail, "secret");
-    rows.push_back(
-        row(r, {count(i), r.alert_id(i), scalar(fact.at("rule")), scalar(fact.at("severity")),
-                scalar(fact.at("technique")), scalar(fact.at("line")), scalar(at(r.outcome, "user_id")),
-                scalar(at(detail, "explanation")), scalar(at(detail, "evidence")), scalar(at(secret, "where")),
-                scalar(at(secret, "fingerprint")), scalar(at(secret, "name"))}));
+  for (const JsonView redaction : r.facts.at("redactions").items()) {
+    if (__builtin_add_overflow(redactions, redaction.at("count").integer(), &redactions)) throw Malformed();
   }
-  return rows;
+  add(rows, r,
+      {scalar(r.facts.at("request_digest")), scalar(r.facts.at("status")), scalar(r.facts.at("exit_code")),
+       scalar(r.facts.at("signal")), scalar(r.facts.at("limit_hit")), scalar(usage.at("wall_ms")),
+       scalar(usage.at("cpu_ms")), scalar(usage.at("memory_kb")), redactions, count(r.alerts.size()),
+       scalar(r.outcome()["reason"])});
 }
 
-Rows redaction_rows(const Reading& r) {
-  Rows rows;
-  for (const Json& fact : at(r.facts, "redactions")) {
-    const Json& detail = at(at(r.outcome, "redactions"), rows.size());
-    rows.push_back(
-        row(r, {count(rows.size()), scalar(fact.at("rule")), scalar(fact.at("count")), scalar(at(detail, "where")),
-                scalar(at(detail, "fingerprint")), scalar(at(detail, "name"))}));
+void alert_rows(const RecordView& r, BinaryRows& rows) {
+  if (r.alerts.empty()) return;
+  const std::vector<JsonView> facts = r.facts["findings"].items();
+  const std::vector<JsonView> details = r.outcome()["findings"].items();
+  for (const std::size_t i : r.alerts) {
+    const JsonView fact = facts[i];
+    const JsonView detail = item(details, i);
+    const JsonView secret = detail["secret"];
+    add(rows, r,
+        {count(i), alert_id(r.record, i), scalar(fact.at("rule")), scalar(fact.at("severity")),
+         scalar(fact.at("technique")), scalar(fact.at("line")), scalar(r.outcome()["user_id"]),
+         scalar(detail["explanation"]), scalar(detail["evidence"]), scalar(secret["where"]),
+         scalar(secret["fingerprint"]), scalar(secret["name"])});
   }
-  return rows;
 }
 
-Rows event_rows(const Reading& r) {
-  if (r.is(Kind::kStarted) || r.is(Kind::kFinished)) return {};
-  return {row(r, {scalar(r.body.at("kind")), scalar(at(r.outcome, "reason"))})};
+void redaction_rows(const RecordView& r, BinaryRows& rows) {
+  const std::vector<JsonView> facts = r.facts["redactions"].items();
+  if (facts.empty()) return;
+  const std::vector<JsonView> details = r.outcome()["redactions"].items();
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    const JsonView detail = item(details, i);
+    add(rows, r,
+        {count(i), scalar(facts[i].at("rule")), scalar(facts[i].at("count")), scalar(detail["where"]),
+         scalar(detail["fingerprint"]), scalar(detail["name"])});
+  }
+}
+
+void event_rows(const RecordView& r, BinaryRows& rows) {
+  if (r.is(Kind::kStarted) || r.is(Kind::kFinished)) return;
+  add(rows, r, {r.kind, scalar(r.outcome()["reason"])});
 }
 
 }  // namespace

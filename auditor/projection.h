@@ -3,17 +3,17 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "auditor/reading.h"
-#include "store/inserts.h"
+#include "auditor/record_view.h"
+#include "store/table.h"
 
 namespace glovebox::auditor {
 
 struct Projection {
   store::Table table;  // its first column is `seq`
   std::string_view order;
-  std::vector<std::vector<store::Value>> (*rows)(const Reading&);
+  // For a damaged record, throws Malformed or store::Misfit.
+  void (*add_rows)(const RecordView&, store::BinaryRows&);
 };
 
 std::span<const Projection> projections();

@@ -1,8 +1,5 @@
 #include "auditor/reading.h"
 
-#include "core/crypto.h"
-#include "core/encoding.h"
-
 namespace glovebox::auditor {
 namespace {
 
@@ -44,9 +41,7 @@ std::vector<std::size_t> Reading::alerts() const {
   return indexes;
 }
 
-std::string Reading::alert_id(std::size_t finding) const {
-  return to_hex(sha256({record.hash, std::to_string(finding)})).substr(0, 32);
-}
+std::string Reading::alert_id(std::size_t finding) const { return auditor::alert_id(record, finding); }
 
 Scrubbed Reading::restore(const Json& document) { return {RestoredFromStorage(), document.dump()}; }
 

@@ -9,6 +9,10 @@ std::string hash_of(std::string_view body) { return sha256({std::string_view("\0
 
 std::string digest_of(const Payload& payload) { return to_hex(sha256({payload.salt, payload.content})); }
 
+std::string alert_id(const Record& record, std::size_t finding) {
+  return to_hex(sha256({record.hash, std::to_string(finding)})).substr(0, 32);
+}
+
 Draft make_draft(Kind kind, std::string_view facts, std::map<std::string, std::string> contents) {
   Draft draft{.kind = kind};
   std::string digests;

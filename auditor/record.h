@@ -45,6 +45,7 @@ Record place(Draft draft, std::int64_t seq, std::string_view previous_hash, std:
 
 std::string hash_of(std::string_view body);
 std::string digest_of(const Payload& payload);  // in hex
+std::string alert_id(const Record& record, std::size_t finding);
 
 // Those of the records that exist, with their payloads.
 std::map<std::int64_t, Record> load_records(store::Transaction& transaction, std::span<const std::int64_t> seqs);

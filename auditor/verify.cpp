@@ -11,23 +11,21 @@ namespace {
 
 using Found = std::optional<Damage>;
 
-bool same_cell(const store::Value& expected, const store::Row& row, int column, std::string_view type) {
-  if (!expected.text() || row.is_null(column)) return !expected.text() && row.is_null(column);
-  if (type != "jsonb") return *expected.text() == row.text(column);
-  // jsonb has its own key order and spacing.
-  return nlohmann::json::parse(*expected.text()) == nlohmann::json::parse(row.text(column), nullptr, false);
-}
+constexpr store::Format kBinary = store::Format::kBinary;
 
 // Walks the records, their payloads and each table behind the views side by side, all in the order of `seq`.
 class Walk {
  public:
   explicit Walk(store::Transaction& transaction)
       : head_(transaction.script("SELECT next_seq, hash FROM audit.head")),
-        records_(transaction, "records", "SELECT seq, hash, body FROM audit.records ORDER BY seq"),
-        payloads_(transaction, "payloads", "SELECT seq, name, salt, content FROM audit.payloads ORDER BY seq, name") {
-    for (const auto& [table, order, rows] : projections()) {
+        records_(transaction, "records", "SELECT seq, hash, body FROM audit.records ORDER BY seq", kBinary),
+        payloads_(transaction, "payloads", "SELECT seq, name, salt, content FROM audit.payloads ORDER BY seq, name",
+                  kBinary) {
+    for (const auto& [table, order, add_rows] : projections()) {
       tables_.emplace_back(transaction, fmt::format("table{}", tables_.size()),
-                           fmt::format("SELECT {} FROM {} ORDER BY {}", table.column_list(), table.name, order));
+                           fmt::format("SELECT {} FROM {} ORDER BY {}", table.column_list(), table.name, order),
+                           kBinary);
+      expected_.emplace_back(table);
     }
   }
 
@@ -53,53 +51,59 @@ class Walk {
     if (record.seq < seq_) return Damage{record.seq, Harm::kMisplaced, "it has no place in the chain"};
     if (hash_of(record.body) != record.hash) return here(Harm::kEdited, "its body does not match its hash");
     try {
-      const Json body = Json::parse(record.body);
+      const JsonDocument document(record.body);
+      const JsonView body = document.root();
+      body.require_distinct_names();
       if (auto damage = check_link(body)) return damage;
       if (auto damage = take_payloads(body.at("payloads"), record)) return damage;
-      return check_tables(Reading(record));
-    } catch (const Json::exception&) {
+      return check_tables(RecordView(record, document));
+    } catch (const Malformed&) {
       return here(Harm::kUnreadable, "it is not in the record format");
+    } catch (const store::Misfit&) {
+      return here(Harm::kUnreadable, "one of its facts is of the wrong type");
     }
   }
 
-  [[nodiscard]] Found check_link(const Json& body) const {
-    if (body.at("version") != kFormatVersion) return here(Harm::kUnreadable, "its format version is unknown");
-    if (body.at("seq") != seq_) {
-      return here(Harm::kMisplaced, fmt::format("it was written as record {}", body.at("seq").get<std::int64_t>()));
+  [[nodiscard]] Found check_link(JsonView body) const {
+    if (body.at("version").integer() != kFormatVersion) return here(Harm::kUnreadable, "its format version is unknown");
+    if (body.at("seq").integer() != seq_) {
+      return here(Harm::kMisplaced, fmt::format("it was written as record {}", body.at("seq").integer()));
     }
-    if (body.at("prev") == to_hex(previous_)) return std::nullopt;
+    if (body.at("prev").text() == to_hex(previous_)) return std::nullopt;
     if (seq_ == 0) return here(Harm::kUnlinked, "it does not start a chain");
     return Damage{seq_ - 1, Harm::kUnlinked,
                   fmt::format("record {} was chained to another hash, so one of the two was rewritten", seq_)};
   }
 
-  Found take_payloads(const Json& digests, Record& record) {
+  Found take_payloads(JsonView digests, Record& record) {
     for (const store::Row* row = nullptr; (row = payloads_.peek()) && row->integer(0) <= seq_; payloads_.advance()) {
       const std::string name(row->text(1));
-      if (row->integer(0) < seq_ || !digests.contains(name)) {
+      if (row->integer(0) < seq_ || digests[name].is_null()) {
         return Damage{row->integer(0), Harm::kPayload, "it has a payload that it does not list"};
       }
       const Payload& payload = record.payloads[name] = {row->bytes(2), row->bytes(3)};
       // With a salt of any length, bytes could be moved between it and the content.
-      if (payload.salt.size() != kSaltBytes || digests.at(name) != digest_of(payload)) {
+      if (payload.salt.size() != kSaltBytes || digests[name].text() != digest_of(payload)) {
         return here(Harm::kPayload, "one of its payloads does not match its digest");
       }
     }
-    if (record.payloads.size() != digests.size()) return here(Harm::kPayload, "one of its payloads is gone");
+    if (record.payloads.size() != digests.members().size()) return here(Harm::kPayload, "one of its payloads is gone");
     return std::nullopt;
   }
 
-  Found check_tables(const Reading& reading) {
+  Found check_tables(const RecordView& reading) {
     for (std::size_t i = 0; i < tables_.size(); ++i) {
       const store::Table& table = projections()[i].table;
-      for (const auto& expected : projections()[i].rows(reading)) {
+      store::BinaryRows& expected = expected_[i];
+      expected.clear();
+      projections()[i].add_rows(reading, expected);
+      for (std::size_t item = 0; item < expected.size(); ++item) {
         const store::Row* row = tables_[i].peek();
         if (row == nullptr || row->integer(0) > seq_) {
           return here(Harm::kColumn, fmt::format("its row in {} is gone", table.name));
         }
-        for (std::size_t c = 0; c < expected.size(); ++c) {
-          if (same_cell(expected[c], *row, static_cast<int>(c), table.columns[c].type)) continue;
-          return here(Harm::kColumn, fmt::format("{}.{} differs from the record", table.name, table.columns[c].name));
+        if (const store::Column* column = expected.difference(item, *row)) {
+          return here(Harm::kColumn, fmt::format("{}.{} differs from the record", table.name, column->name));
         }
         tables_[i].advance();
       }
@@ -134,6 +138,7 @@ class Walk {
   store::Cursor records_;
   store::Cursor payloads_;
   std::deque<store::Cursor> tables_;
+  std::vector<store::BinaryRows> expected_;
   std::int64_t seq_ = 0;
   std::string previous_ = std::string(kHashBytes, '\0');
 };

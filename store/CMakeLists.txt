@@ -1,5 +1,5 @@
 glovebox_folder(
-  SOURCES cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp url.cpp value.cpp
+  SOURCES connection.cpp cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp table.cpp url.cpp value.cpp
   USES core
   PRIVATE PkgConfig::pqxx PkgConfig::pq)
 

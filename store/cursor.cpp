@@ -10,14 +10,15 @@ constexpr std::size_t kMostPageRows = 512;
 
 }  // namespace
 
-Cursor::Cursor(Transaction& transaction, std::string name, const std::string& sql)
-    : transaction_(transaction), name_(std::move(name)) {
-  transaction_.script(fmt::format("DECLARE {} NO SCROLL CURSOR FOR {}", name_, sql));
+Cursor::Cursor(Transaction& transaction, std::string name, const std::string& sql, Format format)
+    : transaction_(transaction), name_(std::move(name)), format_(format) {
+  transaction_.script(
+      fmt::format("DECLARE {} {}NO SCROLL CURSOR FOR {}", name_, format == Format::kBinary ? "BINARY " : "", sql));
 }
 
 const Row* Cursor::peek() {
   if (next_ >= page_.size() && !ended_) {
-    page_ = transaction_.script(fmt::format("FETCH {} FROM {}", page_rows_, name_));
+    page_ = transaction_.script(fmt::format("FETCH {} FROM {}", page_rows_, name_), format_);
     next_ = 0;
     ended_ = page_.size() < page_rows_;
     page_rows_ = std::clamp(page_rows_ * kPageBytes / (page_.text_bytes() + 1), std::size_t{1},

@@ -10,7 +10,7 @@ namespace glovebox::store {
 class Cursor {
  public:
   // `name` is an identifier of the caller's choice, unique in the transaction.
-  Cursor(Transaction& transaction, std::string name, const std::string& sql);
+  Cursor(Transaction& transaction, std::string name, const std::string& sql, Format format = Format::kText);
 
   // The row that is next, valid until `advance`; null at the end.
   const Row* peek();
@@ -19,6 +19,7 @@ class Cursor {
  private:
   Transaction& transaction_;
   std::string name_;
+  Format format_;
   Rows page_;
   std::size_t next_ = 0;
   std::size_t page_rows_ = 16;

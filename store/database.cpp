@@ -1,39 +1,14 @@
 #include "store/database.h"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
-#include <pqxx/pqxx>
 
 #include "core/encoding.h"
-#include "core/text.h"
+#include "store/big_endian.h"
+#include "store/connection.h"
 #include "store/url.h"
 
 namespace glovebox::store {
 namespace {
-
-// Later lines of a server's message quote the statement and its data.
-std::string first_line(std::string_view message) {
-  return fmt::format("PostgreSQL: {}", trim(message.substr(0, message.find('\n'))));
-}
-
-// Lost connections, read-only standbys, deadlocks, full disks, shutdowns and I/O errors.
-bool may_pass(std::string_view sqlstate) {
-  constexpr std::array<std::string_view, 8> kPrefixes = {"08", "25006", "25P03", "40", "53", "55P03", "57", "58"};
-  return sqlstate.empty() || std::ranges::any_of(kPrefixes, [&](auto prefix) { return sqlstate.starts_with(prefix); });
-}
-
-template <typename Call>
-auto translated(const Call& call) {
-  try {
-    return call();
-  } catch (const pqxx::sql_error& error) {
-    if (may_pass(error.sqlstate())) throw Unavailable(first_line(error.what()));
-    throw Failure(first_line(error.what()));
-  } catch (const pqxx::failure& error) {
-    throw Unavailable(first_line(error.what()));
-  }
-}
 
 // A frozen writer must not hold its locks for ever, so the server ends one that falls silent.
 std::string opening(Mode mode) {
@@ -55,26 +30,6 @@ pqxx::field field_at(const pqxx::result& result, std::size_t row, int column) {
 
 }  // namespace
 
-// BEGIN and COMMIT are sent as statements, so that their failures read alike in every libpqxx version.
-class Connection {
- public:
-  explicit Connection(const std::string& options) : connection_(options), quiet_(connection_), session_(connection_) {
-#if PQXX_VERSION_MAJOR < 7
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    connection_.inhibit_reactivation(true);
-#pragma GCC diagnostic pop
-#endif
-  }
-
-  pqxx::nontransaction& session() { return session_; }
-
- private:
-  pqxx::connection connection_;
-  pqxx::quiet_errorhandler quiet_;
-  pqxx::nontransaction session_;
-};
-
 bool Row::is_null(int column) const { return field_at(*result_, index_, column).is_null(); }
 
 std::string_view Row::text(int column) const {
@@ -82,8 +37,17 @@ std::string_view Row::text(int column) const {
   return {field.c_str(), field.size()};
 }
 
+Type Row::type(int column) const { return Type{result_->column_type(column)}; }
+
 std::int64_t Row::integer(int column) const {
   const std::string_view digits = text(column);
+  if (format_ == Format::kBinary) {
+    const Type found = type(column);
+    if ((found == Type::kBigint && digits.size() == 8) || (found == Type::kInteger && digits.size() == 4)) {
+      return read_big_endian(digits);
+    }
+    throw Failure("PostgreSQL gave something else where a number belongs");
+  }
   std::int64_t number = 0;
   if (std::from_chars(digits.begin(), digits.end(), number).ec != std::errc()) {
     throw Failure("PostgreSQL gave something else where a number belongs");
@@ -94,15 +58,19 @@ std::int64_t Row::integer(int column) const {
 std::string Row::bytes(int column) const {
   if (is_null(column)) return {};
   const std::string_view spelled = text(column);
+  if (format_ == Format::kBinary) {
+    if (type(column) != Type::kBytea) throw Failure("PostgreSQL gave something else where bytes belong");
+    return std::string(spelled);
+  }
   auto decoded = spelled.starts_with("\\x") ? from_hex(spelled.substr(2)) : std::nullopt;
   if (!decoded) throw Failure("PostgreSQL gave something else where bytes belong");
   return std::move(*decoded);
 }
 
-Rows::Rows(std::shared_ptr<const pqxx::result> result) : result_(std::move(result)) {
+Rows::Rows(std::shared_ptr<const pqxx::result> result, Format format) : result_(std::move(result)) {
   const auto count = static_cast<std::size_t>(result_->size());
   rows_.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) rows_.emplace_back(*result_, i);
+  for (std::size_t i = 0; i < count; ++i) rows_.emplace_back(*result_, i, format);
 }
 
 std::size_t Rows::text_bytes() const {
@@ -117,14 +85,15 @@ Rows Transaction::query(const std::string& sql, const std::vector<Value>& parame
   std::vector<const char*> texts;
   texts.reserve(parameters.size());
   for (const Value& value : parameters) texts.push_back(value.text() ? value.text()->c_str() : nullptr);
-  return translated([&] {
-    return Rows(std::make_shared<pqxx::result>(
-        connection_.session().exec_params(sql, pqxx::prepare::make_dynamic_params(texts))));
-  });
+  return {std::make_shared<pqxx::result>(connection_.query(sql, texts)), Format::kText};
 }
 
-Rows Transaction::script(const std::string& sql) {
-  return translated([&] { return Rows(std::make_shared<pqxx::result>(connection_.session().exec(sql))); });
+Rows Transaction::script(const std::string& sql, Format format) {
+  return {std::make_shared<pqxx::result>(connection_.script(sql)), format};
+}
+
+void Transaction::copy(const std::string& sql, std::span<const std::string_view> sources) {
+  connection_.copy(sql, sources);
 }
 
 Database::Database(const std::string& url) : options_(or_throw(connection_options(url))) {}
@@ -150,7 +119,7 @@ void Database::transact(Mode mode, const std::function<void(Transaction&)>& work
     }
   }
   if (!connection) {
-    connection = translated([&] { return std::make_unique<Connection>(options_); });
+    connection = std::make_unique<Connection>(options_);
     Transaction(*connection).script(opening(mode));
   }
 

@@ -1,4 +1,4 @@
-// The one place that touches libpqxx. Nothing here keeps state in a session between transactions, so a pooler in
+// The thin wrapper over libpqxx. Nothing here keeps state in a session between transactions, so a pooler in
 // transaction mode can stand in front of the server.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,25 +28,42 @@ class Unavailable : public Failure {
   using Failure::Failure;
 };
 
+// Types of columns, each with the number by which every server knows it.
+enum class Type : std::uint32_t {
+  kBoolean = 16,
+  kBytea = 17,
+  kBigint = 20,
+  kInteger = 23,
+  kText = 25,
+  kTimestamptz = 1184,
+  kJsonb = 3802,
+};
+
+// How the server spells the values that it sends.
+enum class Format { kText, kBinary };
+
 // Borrows from its Rows.
 class Row {
  public:
-  Row(const pqxx::result& result, std::size_t index) : result_(&result), index_(index) {}
+  Row(const pqxx::result& result, std::size_t index, Format format)
+      : result_(&result), index_(index), format_(format) {}
 
+  [[nodiscard]] Type type(int column) const;
   [[nodiscard]] bool is_null(int column) const;
-  [[nodiscard]] std::string_view text(int column) const;  // empty for NULL
+  [[nodiscard]] std::string_view text(int column) const;  // as it was sent; empty for NULL
   [[nodiscard]] std::int64_t integer(int column) const;
   [[nodiscard]] std::string bytes(int column) const;
 
  private:
   const pqxx::result* result_;
   std::size_t index_;
+  Format format_;
 };
 
 class Rows {
  public:
   Rows() = default;
-  explicit Rows(std::shared_ptr<const pqxx::result> result);
+  Rows(std::shared_ptr<const pqxx::result> result, Format format);
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   [[nodiscard]] bool empty() const { return rows_.empty(); }
@@ -68,8 +86,10 @@ class Transaction {
 
   // One statement, with $1, $2 and so on.
   Rows query(const std::string& sql, const std::vector<Value>& parameters = {});
-  // Any number of statements and no parameters. Gives the rows of the last.
-  Rows script(const std::string& sql);
+  // Any number of statements and no parameters. Gives the rows of the last, which come in `format`.
+  Rows script(const std::string& sql, Format format = Format::kText);
+  // A script in which each `COPY ... FROM STDIN (FORMAT binary)` takes the rows of the next of `sources`.
+  void copy(const std::string& sql, std::span<const std::string_view> sources);
 
  private:
   Connection& connection_;

@@ -2,32 +2,23 @@
 
 namespace glovebox::store {
 
-std::string Table::column_list() const {
-  std::string list;
-  for (const Column& column : columns) list += fmt::format("{}\"{}\"", list.empty() ? "" : ", ", column.name);
-  return list;
-}
-
-void Inserts::add(const Table& table, const std::vector<Value>& row) {
-  if (row.size() != table.columns.size()) throw Failure(fmt::format("a row does not fit {}", table.name));
-  std::vector<Array>& arrays = columns_[&table];
-  arrays.resize(row.size());
-  for (std::size_t i = 0; i < row.size(); ++i) arrays[i].add(row[i]);
-}
-
-void Inserts::send(Transaction& transaction, std::string_view statement, std::vector<Value> parameters) const {
-  std::string sql;
-  for (const auto& [table, arrays] : columns_) {
-    std::string sources;
-    for (std::size_t i = 0; i < arrays.size(); ++i) {
-      parameters.push_back(arrays[i]);
-      sources += fmt::format("{}${}::{}[]", i == 0 ? "" : ", ", parameters.size(), table->columns[i].type);
-    }
-    sql += fmt::format("{} rows{} AS (INSERT INTO {} ({}) SELECT * FROM unnest({})) ", sql.empty() ? "WITH" : ",",
-                       parameters.size(), table->name, table->column_list(), sources);
+BinaryRows& Inserts::into(const Table& table) {
+  for (BinaryRows& rows : tables_) {
+    if (&rows.table() == &table) return rows;
   }
-  if (sql.empty() && statement.empty()) return;
-  transaction.query(sql.append(statement.empty() ? "SELECT" : statement), parameters);
+  return tables_.emplace_back(table);
+}
+
+void Inserts::send(Transaction& transaction, std::string_view script) const {
+  std::string sql;
+  std::vector<std::string_view> sources;
+  for (const BinaryRows& rows : tables_) {
+    if (rows.size() == 0) continue;
+    sql += fmt::format("COPY {} ({}) FROM STDIN (FORMAT binary);", rows.table().name, rows.table().column_list());
+    sources.push_back(rows.bytes());
+  }
+  sql += script;
+  if (!sql.empty()) transaction.copy(sql, sources);
 }
 
 }  // namespace glovebox::store

@@ -1,37 +1,24 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <deque>
 #include <string_view>
-#include <vector>
 
-#include "store/database.h"
+#include "store/table.h"
 
 namespace glovebox::store {
 
-struct Column {
-  std::string_view name;
-  std::string_view type;
-};
-
-struct Table {
-  std::string_view name;
-  std::vector<Column> columns;
-
-  [[nodiscard]] std::string column_list() const;
-};
-
-// Gathers rows for any number of tables, and inserts them all in one round trip.
+// Gathers rows for any number of tables, and sends them with one COPY a table.
 class Inserts {
  public:
-  // `table` must outlive this object. `row` has a value for each of its columns.
-  void add(const Table& table, const std::vector<Value>& row);
+  // The rows for `table`, which must outlive this object.
+  BinaryRows& into(const Table& table);
+  void add(const Table& table, std::initializer_list<Cell> row) { into(table).add(row); }
 
-  // Sends the rows, as part of `statement` if there is one. Its own parameters come first.
-  void send(Transaction& transaction, std::string_view statement = {}, std::vector<Value> parameters = {}) const;
+  // Sends the rows, and `script` after them in the same message.
+  void send(Transaction& transaction, std::string_view script = {}) const;
 
  private:
-  std::map<const Table*, std::vector<Array>> columns_;
+  std::deque<BinaryRows> tables_;
 };
 
 }  // namespace glovebox::store

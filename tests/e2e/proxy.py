@@ -35,7 +35,7 @@ class LossyProxy:
                 if not (data := source.recv(65536)):
                     return
                 (server if source is client else client).sendall(data)
-                appended = appended or b"INSERT INTO audit.records" in data
+                appended = appended or b"COPY audit.records" in data
                 if source is client and b"COMMIT\0" in data and appended and self.losses > 0:
                     self.losses -= 1
                     server.recv(65536)

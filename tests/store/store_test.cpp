@@ -7,6 +7,7 @@
 #include <set>
 
 #include "store/group_commit.h"
+#include "store/table.h"
 #include "store/url.h"
 
 namespace glovebox::store {
@@ -28,6 +29,29 @@ TEST(Array, KeepsTextAsText) {
   Array array;
   for (const Value& value : {Value("NULL"s), Value(), Value(R"(a",\})"s)}) array.add(value);
   EXPECT_EQ(Value(array).text(), R"({"NULL",NULL,"a\",\\}"})");
+}
+
+TEST(BinaryRows, SpellsARowAsCopyTakesIt) {
+  const Table table{"t", {{"a", "integer"}, {"b", "text"}, {"c", "jsonb"}, {"d", "timestamptz"}}};
+  BinaryRows rows(table);
+  rows.add({std::int64_t{-2}, Cell()}, {"{}"s, std::int64_t{946'684'800'000'001}});
+  EXPECT_EQ(rows.bytes(),
+            "\0\4"
+            "\0\0\0\4\xff\xff\xff\xfe"
+            "\xff\xff\xff\xff"
+            "\0\0\0\3\1{}"
+            "\0\0\0\x08\0\0\0\0\0\0\0\1"s);
+}
+
+TEST(BinaryRows, ARowThatDoesNotFitLeavesNoTrace) {
+  const Table table{"t", {{"a", "text"}, {"b", "integer"}}};
+  BinaryRows rows(table);
+  EXPECT_THROW(rows.add({"x"s, std::int64_t{1} << 31}), Misfit);
+  EXPECT_THROW(rows.add({"x"s, "1"s}), Misfit);
+  EXPECT_THROW(rows.add({true, Cell()}), Misfit);
+  EXPECT_THROW(rows.add({"x"s}), Misfit);
+  EXPECT_EQ(rows.size(), 0U);
+  EXPECT_EQ(rows.bytes(), "");
 }
 
 TEST(Url, AMalformedOneIsNotQuoted) {
