@@ -1,5 +1,6 @@
 glovebox_folder(
   SOURCES
+    acts.cpp
     auditor.cpp
     drafts.cpp
     journal.cpp
@@ -7,6 +8,11 @@ glovebox_folder(
     messages.cpp
     outbox.cpp
     projection.cpp
+    proof/checkpoint.cpp
+    proof/merkle.cpp
+    proof/restores.cpp
+    proof/signer.cpp
+    proof/stored_tree.cpp
     queries.cpp
     reading.cpp
     record.cpp

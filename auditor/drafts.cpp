@@ -98,14 +98,6 @@ void add_findings(const Report& report, Json& facts, Json& details) {
 
 }  // namespace
 
-Draft draft_key_ring(std::span<const KeyInfo> keys) {
-  Json list = Json::array();
-  for (const KeyInfo& key : keys) {
-    list.push_back({{"id", key.id}, {"purpose", name_of(key.purpose)}, {"retired", key.retired}});
-  }
-  return make_draft(Kind::kKeyRing, Json{{"keys", list}}.dump(), {});
-}
-
 Draft draft_started(std::string_view worker, const Claim& claim, const Admission& admission,
                     const Confinement& confinement) {
   Json facts = attempt_facts(worker, claim);

@@ -1,16 +1,13 @@
 // Sorts each entry into permanent facts and erasable payloads.
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "auditor/entries.h"
 #include "auditor/record.h"
-#include "core/keyring.h"
 
 namespace glovebox::auditor {
 
-Draft draft_key_ring(std::span<const KeyInfo> keys);
 Draft draft_started(std::string_view worker, const Claim& claim, const Admission& admission,
                     const Confinement& confinement);
 // With `never_started`, no `started` record tells of this attempt, so this one holds the request too.

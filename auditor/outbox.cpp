@@ -1,12 +1,14 @@
 #include "auditor/outbox.h"
 
 #include "auditor/messages.h"
+#include "auditor/reading.h"
 
 namespace glovebox::auditor {
 namespace {
 
 constexpr const char* kTakeBatch = R"(
-  SELECT id, seq, topic, item FROM glovebox.outbox WHERE not_before <= now()
+  SELECT id, seq, topic, item, (SELECT note FROM audit.checkpoints WHERE topic = 'checkpoints' AND size = seq)
+  FROM glovebox.outbox WHERE not_before <= now()
   ORDER BY id LIMIT 64 FOR UPDATE SKIP LOCKED)";
 
 constexpr const char* kSettleBatch = R"(
@@ -15,8 +17,9 @@ constexpr const char* kSettleBatch = R"(
 
 Expected<Outgoing> render(const std::map<std::int64_t, Record>& records, const store::Row& row) {
   try {
-    const Record& record = records.at(row.integer(1));
     const auto topic = from_name<Topic>(row.text(2));
+    if (!row.is_null(4)) return Outgoing{.topic = Topic::kCheckpoints, .value = Reading::restore_note(row.text(4))};
+    const Record& record = records.at(row.integer(1));
     if (topic == Topic::kResults) return render_result(record);
     if (topic == Topic::kAlerts) return render_alert(record, static_cast<std::size_t>(row.integer(3)));
     if (topic == Topic::kDeadLetters) return render_dead_letter(record);

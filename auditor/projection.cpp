@@ -103,7 +103,9 @@ void redaction_rows(const RecordView& r, BinaryRows& rows) {
 
 void event_rows(const RecordView& r, BinaryRows& rows) {
   if (r.is(Kind::kStarted) || r.is(Kind::kFinished)) return;
-  add(rows, r, {r.kind, scalar(r.outcome()["reason"])});
+  if (r.payload("act").empty()) return add(rows, r, {r.kind, scalar(r.outcome()["reason"]), Cell()});
+  const JsonDocument act(r.payload("act"));
+  add(rows, r, {r.kind, scalar(act.root()["reason"]), scalar(act.root()["by"])});
 }
 
 }  // namespace
@@ -131,7 +133,7 @@ std::span<const Projection> projections() {
              {{"item", "integer"}, {"rule", "text"}, {"count", "bigint"}, {"location", "text"},
               {"fingerprint", "text"}, {"secret_name", "text"}}),
        "seq, item", redaction_rows},
-      {table("audit.event_rows", {{"kind", "text"}, {"reason", "text"}}), "seq", event_rows}};
+      {table("audit.event_rows", {{"kind", "text"}, {"reason", "text"}, {"asked_by", "text"}}), "seq", event_rows}};
   // clang-format on
   return all;
 }

@@ -45,6 +45,10 @@ class Reading {
 
   // For a document made of stored records alone.
   [[nodiscard]] static Scrubbed restore(const Json& document);
+  // For a checkpoint, which holds only the log's name, a number and digests.
+  [[nodiscard]] static Scrubbed restore_note(std::string_view note) {
+    return {RestoredFromStorage(), std::string(note)};
+  }
 };
 
 }  // namespace glovebox::auditor

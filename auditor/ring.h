@@ -1,18 +1,17 @@
 // The record of which key ring a database belongs with.
 #pragma once
 
-#include <span>
-
 #include "auditor/journal.h"
 #include "core/keyring.h"
 
 namespace glovebox::auditor {
 
-enum class RingState { kUnrecorded, kSame, kDifferent };
+enum class RingState { kUnrecorded, kSame, kRotatedSince, kDifferent };
 
-RingState compare_ring(store::Transaction& transaction, std::span<const KeyInfo> keys);
+bool has_recorded_ring(store::Transaction& transaction);
+RingState compare_ring(store::Transaction& transaction, const KeyRing& keys);
 
-// Records the ring if none is recorded yet. Returns false if another one is.
-[[nodiscard]] bool adopt_ring(Journal& journal, std::span<const KeyInfo> keys);
+// Records the ring if it is the first, or if it holds every recorded key and more. Throws Failure if it lacks one.
+void adopt_ring(Journal& journal, const KeyRing& keys);
 
 }  // namespace glovebox::auditor

@@ -1,13 +1,17 @@
 glovebox_folder(
   SOURCES
+    asker.cpp
     attachments.cpp
+    audit_options.cpp
     command_line.cpp
     commands/alerts.cpp
     commands/audit.cpp
     commands/doctor.cpp
     commands/files.cpp
     commands/inspect.cpp
+    commands/keys.cpp
     commands/local.cpp
+    commands/proof.cpp
     commands/run.cpp
     commands/scrub.cpp
     commands/serve.cpp

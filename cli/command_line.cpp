@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/outcome.h"
+#include "cli/options.h"
 
 namespace glovebox::cli {
 namespace {
@@ -11,12 +11,10 @@ namespace {
 struct Arguments {
   JobArguments job;
   ScrubArguments scrub;
-  auditor::Filter filter;
   std::vector<std::string> paths;
   std::string path = "-";
   std::string ready_file;
   std::int64_t timeout_s = 600;
-  std::optional<std::int64_t> seq;
   bool no_worker = false;
   bool wait = false;
   bool follow = false;
@@ -24,7 +22,7 @@ struct Arguments {
 
 class Parser {
  public:
-  using Command = int (*)(const Invocation&, const Arguments&);
+  using Handler = int (*)(const Invocation&, const Arguments&);
 
   Parser() {
     app_.set_version_flag("--version", "glovebox " GLOVEBOX_VERSION);
@@ -53,12 +51,11 @@ class Parser {
   }
 
  private:
-  CLI::App& add(CLI::App& parent, const char* name, const char* help, const std::string& example, Command command) {
-    return *parent.add_subcommand(name, help)
-                ->footer("Example: glovebox " + example + "\nFor --json and the settings, see glovebox --help.")
-                ->callback([this, command] {
-                  line_.command = [command, kept = shared_](const Invocation& call) { return command(call, *kept); };
-                });
+  CLI::App& add(CLI::App& parent, const char* name, const char* help, const std::string& example, Handler command) {
+    Command(parent, line_.command).add(name, help, example, [command, kept = shared_](const Invocation& call) {
+      return command(call, *kept);
+    });
+    return *parent.get_subcommand(name);
   }
 
   CLI::App& add_group(const char* name, const char* help) {
@@ -161,35 +158,18 @@ class Parser {
   }
 
   void add_audit() {
-    auditor::Filter& filter = given_.filter;
-    CLI::App& audit = add_group("audit", "Check and read the record");
-    add(audit, "verify", "Check the chain, the payloads and the rows behind the views", "audit verify",
-        [](auto& call, auto&) { return audit_verify(call); });
-
-    CLI::App& list =
-        add(audit, "list", "List executions, the newest first", "audit list --agent analyst-7 --status failed",
-            [](auto& call, auto& a) { return audit_list(call, a.filter); });
-    const std::vector<std::string> statuses(kNames<Status>.begin(), kNames<Status>.end());
-    list.add_option("--agent", filter.agent_id, "Only this agent's");
-    list.add_option("--user", filter.user_id, "Only this user's");
-    list.add_option("--status", filter.status, "Only with this status")
-        ->transform(CLI::IsMember(statuses, CLI::ignore_case));
-    list.add_option("--before", filter.before_seq, "Only those before this record");
-    list.add_option("--limit", filter.limit, "At most this many (default: 1000)")->check(CLI::Range(1, 1'000'000));
-
-    CLI::App& show = add(audit, "show", "Show one execution or record in full", "audit show job-1 --agent analyst-7",
-                         [](auto& call, auto& a) { return audit_show(call, a.filter, a.seq); });
-    CLI::Option* id = show.add_option("ID", filter.request_id, "The request's id");
-    show.add_option("--agent", filter.agent_id, "Its agent, if several have used the id");
-    show.add_option("--seq", given_.seq, "A record's number, in place of an id")->excludes(id);
+    const Command audit = root().group("audit", "Check and read the record");
+    add_audit_commands(audit);
+    add_proof_commands(audit);
   }
+
+  Command root() { return {app_, line_.command}; }
 
   void add_operations() {
     add(app_, "alerts", "Print the alerts topic", "alerts --follow", [](auto& call, auto& a) {
       return alerts(call, a.follow);
     }).add_flag("--follow", given_.follow, "Go on printing new alerts");
-    add(add_group("keys", "The key ring"), "init", "Make the key ring, unless there is one", "keys init",
-        [](auto& call, auto&) { return keys_init(call); });
+    add_key_commands(root().group("keys", "The key ring"));
     add(app_, "migrate", "Bring the database's schema up to date", "migrate",
         [](auto& call, auto&) { return migrate(call); });
     add(app_, "doctor", "Check the host, the broker and the database", "doctor",
@@ -206,6 +186,42 @@ class Parser {
 };
 
 }  // namespace
+
+Option Option::required() const { return Option(option_->required()); }
+Option Option::within(std::int64_t least, std::int64_t most) const {
+  return Option(option_->check(CLI::Range(least, most)));
+}
+Option Option::one_of(const std::vector<std::string>& names) const {
+  return Option(option_->transform(CLI::IsMember(names, CLI::ignore_case)));
+}
+Option Option::excludes(Option other) const { return Option(option_->excludes(other.option_)); }
+
+Command Command::group(const char* name, const char* help) const {
+  return {*app_->add_subcommand(name, help)->require_subcommand(0, 1), *chosen_};
+}
+
+Command Command::add(const char* name, const char* help, const std::string& example, Action action) const {
+  return {*app_->add_subcommand(name, help)
+               ->footer("Example: glovebox " + example + "\nFor --json and the settings, see glovebox --help.")
+               ->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; }),
+          *chosen_};
+}
+
+Option Command::option(const char* name, std::string& value, const char* help) const {
+  return Option(app_->add_option(name, value, help));
+}
+Option Command::option(const char* name, std::int64_t& value, const char* help) const {
+  return Option(app_->add_option(name, value, help));
+}
+Option Command::option(const char* name, std::optional<std::int64_t>& value, const char* help) const {
+  return Option(app_->add_option(name, value, help));
+}
+Option Command::option(const char* name, std::vector<std::string>& values, const char* help) const {
+  return Option(app_->add_option(name, values, help)->allow_extra_args(name[0] != '-'));
+}
+Option Command::flag(const char* name, bool& value, const char* help) const {
+  return Option(app_->add_flag(name, value, help));
+}
 
 CommandLine parse_command_line(int argc, char** argv) { return Parser().parse(argc, argv); }
 

@@ -60,9 +60,7 @@ store::Patience Engine::patience() const {
 
 void Engine::check_database() {
   require_current_schema(database_);
-  if (!auditor::adopt_ring(auditor_.journal(), keys_.keys())) {
-    throw Failure("this key ring differs from the one that the database recorded; use the ring of the other workers");
-  }
+  auditor::adopt_ring(auditor_.journal(), keys_);
 }
 
 }  // namespace glovebox::cli

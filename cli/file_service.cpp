@@ -12,7 +12,7 @@ struct FileService::Opened {
         files(database, keys, std::chrono::seconds(settings.file_lifetime_s)) {
     require_current_schema(database);
     database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
-      if (auditor::compare_ring(transaction, keys.keys()) != auditor::RingState::kDifferent) return;
+      if (auditor::compare_ring(transaction, keys) != auditor::RingState::kDifferent) return;
       throw Failure("this key ring differs from the one that the database recorded");
     });
   }

@@ -5,15 +5,46 @@
 
 #include "auditor/ring.h"
 #include "cli/terminal.h"
+#include "cli/text_input.h"
 #include "store/migrations.h"
 #include "store/url.h"
 
 namespace glovebox::cli {
+namespace {
+
+constexpr std::size_t kLargestKeyFile = 1 << 20;
+
+}  // namespace
 
 const std::string& database_url(const Settings& settings) {
-  const std::string& url = settings.database_url.empty() ? settings.admin_database_url : settings.database_url;
-  if (url.empty()) throw Failure("no database is set; run `glovebox local up`, or set GLOVEBOX_DATABASE_URL");
-  return url;
+  for (const std::string* url :
+       {&settings.database_url, &settings.admin_database_url, &settings.compliance_database_url}) {
+    if (!url->empty()) return *url;
+  }
+  throw Failure("no database is set; run `glovebox local up`, or set GLOVEBOX_DATABASE_URL");
+}
+
+const std::string& compliance_url(const Settings& settings) {
+  if (!settings.compliance_database_url.empty()) return settings.compliance_database_url;
+  return settings.admin_database_url.empty() ? database_url(settings) : settings.admin_database_url;
+}
+
+std::unique_ptr<store::Database> open_history(const std::string& url) {
+  auto database = std::make_unique<store::Database>(url);
+  require_current_schema(*database);
+  return database;
+}
+
+std::optional<PublicKeys> public_keys(const Settings& settings) {
+  if (settings.public_keys.empty()) {
+    std::error_code ignored;
+    return std::filesystem::exists(settings.keyring, ignored) ? std::optional(load_key_ring(settings).public_keys())
+                                                              : std::nullopt;
+  }
+  if (auto key = PublicKey::parse(settings.public_keys)) return PublicKeys{{std::move(*key)}};
+  const auto keys = PublicKeys::parse(TextInput(settings.public_keys).rest(kLargestKeyFile));
+  if (!keys) throw Failure(fmt::format("{}: {}", settings.public_keys, keys.error().message));
+  return *keys;
 }
 
 ingest::KafkaSettings kafka_settings(const Settings& settings) {
@@ -43,7 +74,8 @@ KeyRing load_key_ring(const Settings& settings) {
 
 std::vector<std::string> own_passwords(const Settings& settings) {
   std::vector<std::string> passwords;
-  for (const std::string* url : {&settings.database_url, &settings.admin_database_url}) {
+  for (const std::string* url :
+       {&settings.database_url, &settings.admin_database_url, &settings.compliance_database_url}) {
     if (auto parts = store::parse_url(*url))
       passwords.insert(passwords.end(), {(*parts)["password"], (*parts)["sslpassword"]});
   }
@@ -62,11 +94,15 @@ void require_current_schema(store::Database& database) {
 }
 
 std::vector<std::string> migrate_database(const Settings& settings) {
-  store::Database worker(database_url(settings));
-  if (settings.admin_database_url.empty()) return store::migrate(worker);
-  const std::string role(worker.query(store::Mode::kSnapshot, "SELECT current_user")[0].text(0));
-  store::Database admin(settings.admin_database_url);
-  return store::migrate(admin, role);
+  const auto role_of = [](const std::string& url) {
+    return url.empty()
+               ? ""
+               : std::string(store::Database(url).query(store::Mode::kSnapshot, "SELECT current_user")[0].text(0));
+  };
+  const store::Logins logins{role_of(database_url(settings)), role_of(settings.compliance_database_url),
+                             settings.retention_days > 0};
+  store::Database admin(settings.admin_database_url.empty() ? database_url(settings) : settings.admin_database_url);
+  return store::migrate(admin, logins);
 }
 
 bool create_key_ring(const Settings& settings) {
@@ -86,7 +122,7 @@ void start_private_database(local::Stack& stack, Settings& settings) {
 
   // A new ring in place of a lost one would only hide the loss.
   store::Database(settings.database_url).transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
-    if (auditor::compare_ring(transaction, {}) == auditor::RingState::kUnrecorded) create_key_ring(settings);
+    if (!auditor::has_recorded_ring(transaction)) create_key_ring(settings);
   });
 }
 

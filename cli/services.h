@@ -13,6 +13,12 @@
 namespace glovebox::cli {
 
 const std::string& database_url(const Settings& settings);
+// For erasures, holds and exports: the compliance role, or else the most privileged one that is set.
+const std::string& compliance_url(const Settings& settings);
+// A database whose schema is current.
+std::unique_ptr<store::Database> open_history(const std::string& url);
+// Those of the setting, or else the key ring's, or nothing if there is neither.
+std::optional<PublicKeys> public_keys(const Settings& settings);
 ingest::KafkaSettings kafka_settings(const Settings& settings);
 executor::Options executor_options(const Settings& settings);
 KeyRing load_key_ring(const Settings& settings);

@@ -14,6 +14,7 @@
 
 #include "cli/local/stack.h"
 #include "core/files.h"
+#include "core/signing.h"
 #include "core/text.h"
 
 namespace glovebox::cli {
@@ -26,7 +27,10 @@ const SettingSpec kSpecs[] = {
     {"brokers", &Settings::brokers, "Kafka's bootstrap servers, as HOST:PORT,..."},
     {"database_url", &Settings::database_url, "PostgreSQL, as the worker's role"},
     {"admin_database_url", &Settings::admin_database_url, "PostgreSQL, as the role that `migrate` uses"},
+    {"compliance_database_url", &Settings::compliance_database_url, "PostgreSQL, as the role that erases and holds"},
     {"keyring", &Settings::keyring, "The key ring's file"},
+    {"public_keys", &Settings::public_keys, "A file of the keys with which to check the log, or one such key"},
+    {"checkpoint_file", &Settings::checkpoint_file, "Where the latest checkpoint is kept"},
     {"group", &Settings::group, "The workers' consumer group"},
     {"requests_topic", &Settings::requests_topic, "The topic of requests"},
     {"results_topic", &Settings::results_topic, "The topic of results"},
@@ -38,6 +42,9 @@ const SettingSpec kSpecs[] = {
     {"lease_ms", Number{&Settings::lease_ms, 1000, 3'600'000}, "How long a silent worker keeps its jobs"},
     {"max_attempts", Number{&Settings::max_attempts, 1, 100}, "Attempts at a job whose worker is lost"},
     {"file_lifetime_s", Number{&Settings::file_lifetime_s, 1, 315'360'000}, "How long a large file is kept"},
+    {"checkpoint_interval_s", Number{&Settings::checkpoint_interval_s, 1, 86'400}, "How often a worker signs the log"},
+    {"verify_interval_s", Number{&Settings::verify_interval_s, 1, 31'536'000}, "How often a worker verifies the log"},
+    {"retention_days", Number{&Settings::retention_days, 1, 36'500}, "The age at which workers erase payloads"},
     {"job_uid", Number{&Settings::job_uid, 1, 4'294'967'294}, "The host user of a root worker's jobs"},
     {"waive", &Settings::waive, "Sandbox controls to do without, as NAME,..."},
     {"log_level", &Settings::log_level, "debug, info, warning or error"},
@@ -130,12 +137,15 @@ Expected<void> read_config(Settings& settings) {
   } catch (const toml::parse_error& error) {
     return fail("{}:{}: {}", settings.config.string(), error.source().begin.line, error.description());
   }
-  if (!settings.keyring.empty()) settings.keyring = settings.config.parent_path() / settings.keyring;
+  for (std::string* path : {&settings.keyring, &settings.public_keys, &settings.checkpoint_file}) {
+    if (!path->empty() && !PublicKey::parse(*path)) *path = settings.config.parent_path() / *path;
+  }
   return {};
 }
 
 void fall_back_on_local_stack(Settings& settings) {
-  settings.private_database = settings.database_url.empty() && settings.admin_database_url.empty();
+  settings.private_database =
+      settings.database_url.empty() && settings.admin_database_url.empty() && settings.compliance_database_url.empty();
   if (!settings.private_database && !settings.brokers.empty()) return;
   const auto local = local::read_endpoints(settings.home).value_or(local::Endpoints{});
   if (settings.brokers.empty()) settings.brokers = local.brokers;
@@ -188,6 +198,8 @@ Expected<Settings> load_settings(const Flags& flags) {
                            settings.dead_letters_topic, settings.checkpoints_topic};
   if (topics.size() != kNames<Topic>.size() || topics.contains("")) return fail("each topic needs a name of its own");
   settings.keyring = settings.keyring.empty() ? settings.home / "keyring.json" : fs::absolute(settings.keyring);
+  settings.checkpoint_file =
+      settings.checkpoint_file.empty() ? settings.home / "checkpoint" : fs::absolute(settings.checkpoint_file);
   fall_back_on_local_stack(settings);
   return settings;
 }

@@ -24,7 +24,10 @@ struct Settings {
   std::string brokers;
   std::string database_url;
   std::string admin_database_url;
+  std::string compliance_database_url;
   std::string keyring;
+  std::string public_keys;
+  std::string checkpoint_file;
   std::string group = "glovebox";
   std::string requests_topic = "glovebox.requests";
   std::string results_topic = "glovebox.results";
@@ -36,6 +39,9 @@ struct Settings {
   std::int64_t lease_ms = 30'000;
   std::int64_t max_attempts = 3;
   std::int64_t file_lifetime_s = 86'400;
+  std::int64_t checkpoint_interval_s = 60;
+  std::int64_t verify_interval_s = 3600;
+  std::int64_t retention_days = 0;  // 0: for ever
   std::int64_t job_uid = 65534;
   std::vector<std::string> waive;
   LogLevel log_level = LogLevel::kInfo;

@@ -9,6 +9,7 @@ glovebox_folder(
     clock.cpp
     keyring.cpp
     log.cpp
+    signing.cpp
   PUBLIC fmt::fmt tl::expected Threads::Threads
   PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(glovebox_core PUBLIC GLOVEBOX_VERSION="${PROJECT_VERSION}")

@@ -25,14 +25,35 @@ std::string tag_with(std::string_view id, std::string_view secret, std::string_v
 }  // namespace
 
 bool KeyRing::create(const std::filesystem::path& path) {
-  nlohmann::json keys = nlohmann::json::array();
-  for (const std::string_view purpose : kNames<Purpose>) {
+  KeyRing empty;
+  empty.log_name_ = "glovebox/" + to_hex(random_bytes(8));
+  std::set<Purpose> all;
+  for (const std::string_view name : kNames<Purpose>) all.insert(from_name<Purpose>(name).value());
+  return create_file(path, empty.rotated(all).serialized(), 0600);
+}
+
+KeyRing KeyRing::rotated(const std::set<Purpose>& purposes) const {
+  KeyRing ring = *this;
+  for (Key& key : ring.keys_) key.info.retired = key.info.retired || purposes.contains(key.info.purpose);
+  for (const Purpose purpose : purposes) {
     const std::string secret = random_bytes(kKeyBytes);
-    keys.push_back(
-        {{"id", id_of(purpose, secret)}, {"purpose", purpose}, {"retired", false}, {"secret", to_base64(secret)}});
+    ring.keys_.push_back({{id_of(name_of(purpose), secret), purpose}, secret});
   }
-  const nlohmann::json ring = {{"version", kFormatVersion}, {"keys", keys}};
-  return create_file(path, ring.dump(2) + "\n", 0600);
+  std::ranges::sort(ring.keys_, {}, [](const Key& key) { return key.info.id; });
+  return ring;
+}
+
+void KeyRing::replace(const std::filesystem::path& path) const { replace_file(path, serialized(), 0600); }
+
+std::string KeyRing::serialized() const {
+  nlohmann::json keys = nlohmann::json::array();
+  for (const auto& [info, secret] : keys_) {
+    keys.push_back({{"id", info.id},
+                    {"purpose", name_of(info.purpose)},
+                    {"retired", info.retired},
+                    {"secret", to_base64(secret)}});
+  }
+  return nlohmann::json{{"version", kFormatVersion}, {"log", log_name_}, {"keys", keys}}.dump(2) + "\n";
 }
 
 Expected<KeyRing> KeyRing::load(const std::filesystem::path& path) {
@@ -46,6 +67,11 @@ Expected<KeyRing> KeyRing::load(const std::filesystem::path& path) {
   try {
     const auto file = nlohmann::json::parse(*text);
     if (file.at("version") != kFormatVersion) return damaged("a newer Glovebox wrote it");
+    ring.log_name_ = file.at("log").get<std::string>();
+    const auto fits_a_note = [](char c) { return c > ' ' && c <= '~' && c != '+'; };
+    if (ring.log_name_.empty() || !std::ranges::all_of(ring.log_name_, fits_a_note)) {
+      return damaged("the log's name must be printable ASCII, with no space or plus");
+    }
     for (const auto& entry : file.at("keys")) {
       const auto purpose = from_name<Purpose>(entry.at("purpose").get<std::string>());
       const auto secret = from_base64(entry.at("secret").get<std::string>());
@@ -82,6 +108,28 @@ const KeyRing::Key* KeyRing::named_by(std::string_view text) const {
 std::string KeyRing::tag(Purpose purpose, std::string_view message) const {
   const Key& key = active(purpose);
   return tag_with(key.info.id, key.secret, message);
+}
+
+std::vector<std::string> KeyRing::tags(Purpose purpose, std::string_view message) const {
+  std::vector<std::string> all;
+  for (const auto& [info, secret] : keys_) {
+    if (info.purpose == purpose) all.push_back(tag_with(info.id, secret, message));
+  }
+  return all;
+}
+
+std::string KeyRing::sign(std::string_view message) const {
+  const std::string& seed = active(Purpose::kSign).secret;
+  return PublicKey{log_name_, ed25519_public_key(seed)}.hint() + ed25519_sign(seed, message);
+}
+
+PublicKeys KeyRing::public_keys() const {
+  PublicKeys all;
+  for (const auto& [info, secret] : keys_) {
+    if (info.purpose != Purpose::kSign) continue;
+    all.keys.insert(info.retired ? all.keys.end() : all.keys.begin(), {log_name_, ed25519_public_key(secret)});
+  }
+  return all;
 }
 
 bool KeyRing::matches(std::string_view tag, std::string_view message) const {

@@ -142,7 +142,8 @@ CREATE TABLE audit.event_rows (
   kind        text NOT NULL,
   agent_id    text COLLATE "C",
   request_id  text COLLATE "C",
-  reason      text
+  reason      text,
+  asked_by    text
 );
 CREATE INDEX ON audit.event_rows (kind, seq);
 

@@ -1,8 +1,9 @@
 glovebox_folder(
-  SOURCES connection.cpp cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp table.cpp url.cpp value.cpp
+  SOURCES connection.cpp cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp roles.cpp table.cpp url.cpp value.cpp
   USES core
   PRIVATE PkgConfig::pqxx PkgConfig::pq)
 
 file(GLOB steps CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/[0-9]*.sql)
 glovebox_embed(glovebox_store migrations ${steps})
-glovebox_embed(glovebox_store worker_grants ${PROJECT_SOURCE_DIR}/migrations/worker_grants.sql)
+file(GLOB grants CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/grants/*.sql)
+glovebox_embed(glovebox_store grants ${grants})

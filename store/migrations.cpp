@@ -6,7 +6,6 @@
 
 namespace glovebox::embedded {
 std::span<const EmbeddedFile> migrations();
-std::span<const EmbeddedFile> worker_grants();
 }  // namespace glovebox::embedded
 
 namespace glovebox::store {
@@ -54,20 +53,14 @@ void require_utf8(Transaction& transaction) {
   }
 }
 
-void grant_worker(Transaction& transaction, const std::string& role) {
-  const Rows quoted = transaction.query("SELECT quote_ident($1) WHERE $1 <> current_user", {role});
-  if (quoted.empty()) return;
-  transaction.script(
-      fmt::format(fmt::runtime(embedded::worker_grants().front().content), fmt::arg("worker", quoted[0].text(0))));
-}
-
 }  // namespace
 
-std::vector<std::string> migrate(Database& database, const std::string& worker_role) {
+std::vector<std::string> migrate(Database& database, const Logins& logins) {
   std::vector<std::string> applied;
   database.transact(Mode::kDurable, [&](Transaction& transaction) {
     transaction.script(kTakeTurns);
     require_utf8(transaction);
+    become_owner(transaction);
     if (!has_ledger(transaction)) transaction.script(kCreateLedger);
     const auto steps = embedded::migrations();
     for (std::size_t i = count_applied(transaction); i < steps.size(); ++i) {
@@ -76,7 +69,7 @@ std::vector<std::string> migrate(Database& database, const std::string& worker_r
                         {static_cast<std::int64_t>(i + 1), steps[i].name, checksum(steps[i])});
       applied.emplace_back(steps[i].name);
     }
-    if (!worker_role.empty()) grant_worker(transaction, worker_role);
+    grant_rights(transaction, logins);
   });
   return applied;
 }

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "store/database.h"
+#include "store/roles.h"
 
 namespace glovebox::store {
 
 // Applies what is missing, all or nothing, and returns the names applied. Processes that start together take turns.
 // Throws Failure if an applied step differs from this program's, or is unknown to it.
-// A `worker_role` other than the caller's own is granted what a worker needs and no more.
-std::vector<std::string> migrate(Database& database, const std::string& worker_role = "");
+// Then each role is granted what it needs and no more.
+std::vector<std::string> migrate(Database& database, const Logins& logins = {});
 
 // The names still to be applied. Throws as `migrate` does, and changes nothing.
 std::vector<std::string> pending_migrations(Database& database);

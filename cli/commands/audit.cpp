@@ -1,20 +1,12 @@
-#include "auditor/verify.h"
 #include "cli/commands/commands.h"
 #include "cli/json.h"
 #include "cli/services.h"
-#include "core/encoding.h"
 #include "core/text.h"
 
 namespace glovebox::cli {
 namespace {
 
 constexpr std::size_t kPreviewColumn = 40;
-
-std::unique_ptr<store::Database> open_history(const Settings& settings) {
-  auto database = std::make_unique<store::Database>(database_url(settings));
-  require_current_schema(*database);
-  return database;
-}
 
 void print_section(std::string_view title, const Json& text) {
   if (!text.is_string() || text.get_ref<const std::string&>().empty()) return;
@@ -66,25 +58,8 @@ std::optional<Scrubbed> find_execution(store::Database& database, const auditor:
 
 }  // namespace
 
-int audit_verify(const Invocation& invocation) {
-  const auto [records, last_hash, damage] = auditor::verify(*open_history(invocation.settings));
-  if (invocation.json) {
-    print_json(
-        {{"ok", !damage},
-         {"records", records},
-         {"last_hash", damage ? Json() : Json(to_hex(last_hash))},
-         {"damage",
-          damage ? Json{{"seq", damage->seq}, {"kind", name_of(damage->harm)}, {"detail", damage->detail}} : Json()}});
-  } else if (damage) {
-    print_line(fmt::format("FAILED at record {} ({}): {}", damage->seq, name_of(damage->harm), damage->detail));
-  } else {
-    print_line(fmt::format("OK: {} records verified; the last hash is {}", records, to_hex(last_hash)));
-  }
-  return damage ? kExitFailed : kExitDone;
-}
-
 int audit_list(const Invocation& invocation, const auditor::Filter& filter) {
-  const std::vector<Scrubbed> rows = auditor::list_executions(*open_history(invocation.settings), filter);
+  const std::vector<Scrubbed> rows = auditor::list_executions(*open_history(database_url(invocation.settings)), filter);
   std::vector<std::vector<std::string>> table = {
       {"SEQ", "TIME (UTC)", "AGENT", "ID", "STATUS", "MS", "REDACTED", "ALERTS", "CODE"}};
   std::string last_seq;
@@ -103,7 +78,7 @@ int audit_list(const Invocation& invocation, const auditor::Filter& filter) {
 }
 
 int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq) {
-  const auto history = open_history(invocation.settings);
+  const auto history = open_history(database_url(invocation.settings));
   const auto shown = seq ? auditor::show_record(*history, *seq) : find_execution(*history, filter);
   if (!shown) {
     say(seq ? "glovebox: there is no such record" : "glovebox: there is no such execution");

@@ -47,11 +47,9 @@ struct ScrubArguments {
 int scrub(const Invocation& invocation, const ScrubArguments& arguments);
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language);
 
-int audit_verify(const Invocation& invocation);
 int audit_list(const Invocation& invocation, const auditor::Filter& filter);
 int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq);
 
-int keys_init(const Invocation& invocation);
 int migrate(const Invocation& invocation);
 int doctor(const Invocation& invocation);
 

@@ -90,7 +90,7 @@ void examine_keys(Examination& examination, const Settings& settings, store::Dat
     const KeyRing ring = load_key_ring(settings);
     if (database == nullptr) return settings.keyring;
     database->transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
-      if (auditor::compare_ring(transaction, ring.keys()) != auditor::RingState::kDifferent) return;
+      if (auditor::compare_ring(transaction, ring) != auditor::RingState::kDifferent) return;
       throw Failure(fmt::format("{} differs from the ring that the database recorded", settings.keyring));
     });
     return settings.keyring;

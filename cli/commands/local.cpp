@@ -30,6 +30,7 @@ std::vector<std::string> worker_environment(const Invocation& invocation) {
   variables["GLOVEBOX_HOME"] = settings.home;
   variables["GLOVEBOX_CONFIG"] = settings.config;
   variables["GLOVEBOX_KEYRING"] = settings.keyring;
+  variables["GLOVEBOX_CHECKPOINT_FILE"] = settings.checkpoint_file;
   variables["GLOVEBOX_BROKERS"] = settings.brokers;
   variables["GLOVEBOX_DATABASE_URL"] = settings.database_url;
   variables["GLOVEBOX_ADMIN_DATABASE_URL"] = "";

@@ -99,16 +99,13 @@ TEST_F(KeyRingTest, TagsAndCiphertextsBelongToTheirRingAndPurpose) {
 }
 
 TEST_F(KeyRingTest, ARetiredKeyStillReads) {
-  const KeyRing old = make("old");
-  make("new");
-  std::string retired = or_throw(read_file(folder_ / "old"));
-  for (std::size_t at = 0; (at = retired.find("false")) != std::string::npos;) retired.replace(at, 5, "true");
-  std::string merged = or_throw(read_file(folder_ / "new"));
-  const std::size_t begin = retired.find('[') + 1;
-  merged.insert(merged.find('[') + 1, retired.substr(begin, retired.rfind(']') - begin) + ",");
-  replace_file(folder_ / "merged", merged, 0600);
-
-  const KeyRing ring = or_throw(KeyRing::load(folder_ / "merged"));
+  const KeyRing old = make("ring");
+  old.rotated({Purpose::kSeal, Purpose::kDigest, Purpose::kSign}).replace(folder_ / "ring");
+  const KeyRing ring = or_throw(KeyRing::load(folder_ / "ring"));
+  const PublicKeys trusted = or_throw(PublicKeys::parse("# ours\r\n" + ring.public_keys().spelled()));
+  EXPECT_EQ(trusted.check("text", old.sign("text")), Signed::kWell);
+  EXPECT_EQ(trusted.check("other", old.sign("text")), Signed::kBadly);
+  EXPECT_EQ(old.public_keys().check("text", ring.sign("text")), Signed::kByUnknownKey);
   EXPECT_EQ(ring.open(old.seal("text", ""), ""), "text");
   EXPECT_TRUE(ring.matches(old.tag(Purpose::kDigest, "text"), "text"));
   EXPECT_NE(ring.tag(Purpose::kDigest, "text"), old.tag(Purpose::kDigest, "text"));
