@@ -3,12 +3,14 @@ glovebox_folder(
     acts.cpp
     auditor.cpp
     drafts.cpp
+    duties.cpp
     journal.cpp
     json_view.cpp
     messages.cpp
     outbox.cpp
     projection.cpp
     proof/checkpoint.cpp
+    proof/examiner.cpp
     proof/merkle.cpp
     proof/restores.cpp
     proof/signer.cpp

@@ -1,6 +1,7 @@
 // Records what happens to each request.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <span>
@@ -42,6 +43,11 @@ class Auditor {
   std::optional<Record> finish(const Attempt& attempt, const Report& report);
   std::optional<Record> refuse(const Claim& claim, const Admission& admission, const Report& report);
 
+  [[nodiscard]] const std::string& worker() const { return worker_; }
+  // The `configuration` record that applies to requests from now on.
+  void set_configuration(std::int64_t seq) { configuration_ = seq; }
+  [[nodiscard]] std::int64_t configuration() const { return configuration_; }
+
   // For the intake, which decides under the chain's lock.
   Journal& journal() { return journal_; }
   Record reject(Appender& appender, const Rejection& rejection) const;
@@ -58,6 +64,7 @@ class Auditor {
 
   store::ClaimLedger& claims_;
   std::string worker_;
+  std::atomic<std::int64_t> configuration_ = 0;
   Journal journal_;
   store::GroupCommit<Entry> group_;
 };

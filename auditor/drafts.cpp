@@ -48,7 +48,10 @@ Json list_files(std::span<const ReportedFile> files, std::string_view prefix, Co
 void add_request(const Claim& claim, const Admission& admission, Json& facts, Contents& contents) {
   Json limits;
   for (const std::string_view name : kNames<Limit>) limits[name] = admission.limits.*field_of(*from_name<Limit>(name));
-  Json request = {{"language", admission.language}, {"code_digest", admission.code_digest}, {"limits", limits}};
+  Json request = {{"language", admission.language},
+                  {"code_digest", admission.code_digest},
+                  {"limits", limits},
+                  {"configuration", or_null(admission.configuration)}};
 
   Json details = {{"user_id", text(admission.user_id)}, {"profile", text(admission.profile)},
                   {"task", text(admission.task)},       {"labels", Json::object()},

@@ -40,6 +40,7 @@ struct Admission {
   std::string language;
   std::string code_digest;
   Limits limits;
+  std::optional<std::int64_t> configuration;  // the record of the policy that applied
   Scrubbed code;
   Scrubbed stdin_text;
   Scrubbed user_id;

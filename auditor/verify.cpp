@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "auditor/projection.h"
+#include "auditor/proof/examiner.h"
 #include "core/encoding.h"
 #include "store/cursor.h"
 
@@ -13,25 +14,34 @@ using Found = std::optional<Damage>;
 
 constexpr store::Format kBinary = store::Format::kBinary;
 
+// With no lower bound at the start, so that a row with a negative number is seen.
+std::string rows_from(std::int64_t first, std::string_view columns, std::string_view table, std::string_view order) {
+  return fmt::format("SELECT {} FROM {} {} ORDER BY {}", columns, table,
+                     first > 0 ? fmt::format("WHERE seq >= {}", first) : "", order);
+}
+
 // Walks the records, their payloads and each table behind the views side by side, all in the order of `seq`.
 class Walk {
  public:
-  explicit Walk(store::Transaction& transaction)
-      : head_(transaction.script("SELECT next_seq, hash FROM audit.head")),
-        records_(transaction, "records", "SELECT seq, hash, body FROM audit.records ORDER BY seq", kBinary),
-        payloads_(transaction, "payloads", "SELECT seq, name, salt, content FROM audit.payloads ORDER BY seq, name",
-                  kBinary) {
+  Walk(store::Transaction& transaction, const VerifyOptions& options)
+      : stop_(options.stop),
+        seq_(options.resume_from ? options.resume_from->size : 0),
+        head_(transaction.script("SELECT next_seq, hash FROM audit.head")),
+        records_(transaction, "records", rows_from(seq_, "seq, hash, body", "audit.records", "seq"), kBinary),
+        payloads_(transaction, "payloads", rows_from(seq_, "seq, name, salt, content", "audit.payloads", "seq, name"),
+                  kBinary),
+        examiner_(transaction, options, seq_) {
     for (const auto& [table, order, add_rows] : projections()) {
       tables_.emplace_back(transaction, fmt::format("table{}", tables_.size()),
-                           fmt::format("SELECT {} FROM {} ORDER BY {}", table.column_list(), table.name, order),
-                           kBinary);
+                           rows_from(seq_, table.column_list(), table.name, order), kBinary);
       expected_.emplace_back(table);
     }
   }
 
   Verification run() {
-    Found damage;
-    while (const store::Row* row = records_.peek()) {
+    Found damage = examiner_.resume(previous_);
+    while (const store::Row* row = damage ? nullptr : records_.peek()) {
+      if (stop_.stop_requested()) throw Failure("the verification was stopped");
       Record record{row->integer(0), row->bytes(1), row->bytes(2), {}};
       damage = check_record(record);
       if (damage) break;
@@ -40,7 +50,11 @@ class Walk {
       records_.advance();
     }
     if (!damage) damage = check_end();
-    return {damage ? std::clamp(damage->seq, std::int64_t{0}, seq_) : seq_, previous_, damage};
+    if (!damage) damage = examiner_.check_end();
+    Verification found{damage ? std::clamp(damage->seq, std::int64_t{0}, seq_) : seq_, previous_, damage,
+                       examiner_.anchored()};
+    for (const Restore& restore : examiner_.restores().all()) found.restores.push_back(restore.seq);
+    return found;
   }
 
  private:
@@ -55,8 +69,12 @@ class Walk {
       const JsonView body = document.root();
       body.require_distinct_names();
       if (auto damage = check_link(body)) return damage;
-      if (auto damage = take_payloads(body.at("payloads"), record)) return damage;
-      return check_tables(RecordView(record, document));
+      bool erased = false;
+      if (auto damage = examiner_.check_erasure(erased)) return damage;
+      if (auto damage = take_payloads(body.at("payloads"), erased, record)) return damage;
+      const RecordView view(record, document);
+      if (auto damage = examiner_.check(record, view.kind, view.facts)) return damage;
+      return check_tables(view);
     } catch (const Malformed&) {
       return here(Harm::kUnreadable, "it is not in the record format");
     } catch (const store::Misfit&) {
@@ -75,7 +93,7 @@ class Walk {
                   fmt::format("record {} was chained to another hash, so one of the two was rewritten", seq_)};
   }
 
-  Found take_payloads(JsonView digests, Record& record) {
+  Found take_payloads(JsonView digests, bool erased, Record& record) {
     for (const store::Row* row = nullptr; (row = payloads_.peek()) && row->integer(0) <= seq_; payloads_.advance()) {
       const std::string name(row->text(1));
       if (row->integer(0) < seq_ || digests[name].is_null()) {
@@ -87,7 +105,10 @@ class Walk {
         return here(Harm::kPayload, "one of its payloads does not match its digest");
       }
     }
-    if (record.payloads.size() != digests.members().size()) return here(Harm::kPayload, "one of its payloads is gone");
+    if (erased && !record.payloads.empty()) return here(Harm::kErasure, "it was erased, and still has a payload");
+    if (!erased && record.payloads.size() != digests.members().size()) {
+      return here(Harm::kPayload, "one of its payloads is gone, and no erasure lists it");
+    }
     return std::nullopt;
   }
 
@@ -134,21 +155,23 @@ class Walk {
     return std::nullopt;
   }
 
+  std::stop_token stop_;
+  std::int64_t seq_;
   store::Rows head_;
   store::Cursor records_;
   store::Cursor payloads_;
+  Examiner examiner_;
   std::deque<store::Cursor> tables_;
   std::vector<store::BinaryRows> expected_;
-  std::int64_t seq_ = 0;
   std::string previous_ = std::string(kHashBytes, '\0');
 };
 
 }  // namespace
 
-Verification verify(store::Database& database) {
+Verification verify(store::Database& database, const VerifyOptions& options) {
   Verification verification;
   database.transact(store::Mode::kSnapshot,
-                    [&](store::Transaction& transaction) { verification = Walk(transaction).run(); });
+                    [&](store::Transaction& transaction) { verification = Walk(transaction, options).run(); });
   return verification;
 }
 

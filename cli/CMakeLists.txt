@@ -17,6 +17,7 @@ glovebox_folder(
     commands/serve.cpp
     commands/setup.cpp
     commands/submit.cpp
+    custody.cpp
     engine.cpp
     file_service.cpp
     job_input.cpp

@@ -7,6 +7,7 @@
 namespace glovebox::ingest {
 namespace {
 
+constexpr std::int64_t kRecent = 64;
 constexpr int kTimeoutMs = 10'000;
 
 std::string header(const rd_kafka_message_t& message, const char* name) {
@@ -39,7 +40,8 @@ TopicReader::TopicReader(const KafkaSettings& settings, Topic topic, From from)
             rd_kafka_query_watermark_offsets(client_.get(), name.c_str(), partition, &low, &high, kTimeoutMs)) {
       throw Failure(fmt::format("cannot read the offsets of {}: {}", name, rd_kafka_err2str(error)));
     }
-    const std::int64_t start = from == From::kStart ? low : high;
+    const std::int64_t start =
+        from == From::kStart ? low : std::max(low, from == From::kRecent ? high - kRecent : high);
     rd_kafka_topic_partition_list_add(partitions.get(), name.c_str(), partition)->offset = start;
     if (start < high) unread_until_[partition] = high;
   }

@@ -17,7 +17,7 @@ struct Published {
 // Reads every partition of one topic, outside any consumer group. For one thread.
 class TopicReader {
  public:
-  enum class From { kStart, kNow };
+  enum class From { kStart, kRecent, kNow };  // `kRecent` is 64 messages before the end of each partition
 
   // Whatever is published after this returns will be read. Throws Failure if the topic cannot be reached.
   TopicReader(const KafkaSettings& settings, Topic topic, From from);

@@ -104,8 +104,8 @@ CREATE TABLE audit.alert_rows (
   seq         bigint NOT NULL,
   item        integer NOT NULL,
   recorded_at timestamptz NOT NULL,
-  agent_id    text COLLATE "C" NOT NULL,
-  request_id  text COLLATE "C" NOT NULL,
+  agent_id    text COLLATE "C",                    -- NULL, with the next, for an alert about the log itself
+  request_id  text COLLATE "C",
   alert_id    text COLLATE "C" NOT NULL,
   rule        text NOT NULL,
   severity    text NOT NULL,

@@ -1,6 +1,7 @@
 glovebox_folder(
   SOURCES
     budget.cpp
+    custodian.cpp
     direct.cpp
     dispatcher.cpp
     hints.cpp

@@ -56,7 +56,8 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
   const auto job_scrubber = scrubber.given(secrets_given(request, decision));
   Reporter reporter(stages_, *job_scrubber, claim.key.agent_id);
   const std::optional<Outcome> refusal = obstacle(claim, request, decision);
-  const auditor::Admission admission = reporter.admit(request, decision);
+  auditor::Admission admission = reporter.admit(request, decision);
+  admission.configuration = auditor.configuration();
   if (refusal) return auditor.refuse(claim, admission, reporter.report(*refusal));
 
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs

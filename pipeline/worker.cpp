@@ -63,11 +63,12 @@ class Feeder {
 
 }  // namespace
 
-// They end in the reverse order: intake stops, jobs drain, and the last results go out.
+// They end in the reverse order: intake stops, jobs drain, the stop is signed, and the last messages go out.
 void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const WorkerSettings& settings,
            const std::function<void()>& on_ready, const std::stop_token& stop) {
   const std::jthread sweeper = start_sweeper(stages.files, stages.log);
   Relay relay(stages, settings.kafka);
+  const Custodian custodian(stages, settings.custody, settings.kafka);
   Dispatcher dispatcher(stages, pipeline, settings.jobs, [&] { relay.wake(); });
   Feeder feeder(stages, intake, settings);
   on_ready();

@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "ingest/kafka.h"
+#include "pipeline/custodian.h"
 #include "pipeline/intake.h"
 #include "pipeline/pipeline.h"
 
@@ -14,6 +15,7 @@ struct WorkerSettings {
   ingest::KafkaSettings kafka;
   std::size_t jobs = 1;
   std::int64_t inbox_max = 1;  // from this depth on, requests wait in Kafka
+  CustodySettings custody;
 };
 
 // Calls `on_ready` once all is running. After `stop` it finishes the jobs in hand, publishes their results and

@@ -93,6 +93,8 @@ std::optional<ByteRange> Pattern::find(std::string_view text) const {
   return ByteRange{begin, begin + subject.size()};
 }
 
+std::string_view code_rules_text() { return embedded::policy_rules().front().content; }
+
 const std::vector<Rule>& code_rules() {
   static const std::vector<Rule> rules = read_rules();
   return rules;

@@ -35,5 +35,6 @@ struct Rule {
 };
 
 const std::vector<Rule>& code_rules();
+std::string_view code_rules_text();
 
 }  // namespace glovebox::policy

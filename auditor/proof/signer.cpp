@@ -98,7 +98,8 @@ std::optional<Checkpoint> read_checkpoint_file(const std::filesystem::path& file
   if (std::error_code error; !std::filesystem::exists(file, error) && !error) return std::nullopt;
   auto opened = open_checkpoint(or_throw(read_file(file)), keys);
   if (!opened)
-    throw Failure(fmt::format("the checkpoint in {} cannot be used: {}", file.string(), opened.error().message));
+    throw Failure(fmt::format("the checkpoint in {} cannot be used: {}. If it is of another log, move it away",
+                              file.string(), opened.error().message));
   return std::move(*opened);
 }
 
@@ -107,7 +108,8 @@ Checkpoint make_checkpoint(store::Database& database, const KeyRing& keys, const
   const Fd lock = lock_beside(file);
   const PublicKeys trusted = keys.public_keys();
   std::vector<Checkpoint> earlier(others.begin(), others.end());
-  if (auto own = read_checkpoint_file(file, trusted)) earlier.push_back(std::move(*own));
+  const auto own = read_checkpoint_file(file, trusted);
+  if (own) earlier.push_back(*own);
 
   Checkpoint checkpoint;
   std::vector<Value> nodes;
@@ -120,7 +122,7 @@ Checkpoint make_checkpoint(store::Database& database, const KeyRing& keys, const
   });
 
   // The file is first, so that it is never behind anything that others can have seen.
-  replace_file(file, checkpoint.note, 0644);
+  if (!own || own->note != checkpoint.note) replace_file(file, checkpoint.note, 0644);
   database.transact(store::Mode::kDurable, [&](store::Transaction& transaction) {
     transaction.query(kStoreNodes, nodes);
     transaction.query(kStoreNote, {checkpoint.size, checkpoint.note, name_of(Topic::kCheckpoints)});

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "cli/commands/commands.h"
+#include "cli/custody.h"
 #include "cli/engine.h"
 #include "cli/presenter.h"
 #include "cli/services.h"
@@ -61,6 +62,7 @@ int run(Invocation invocation, const JobArguments& job) {
 
   // Jobs in hand are finished first: one that was cut off would be run again by the next worker to find it.
   const StopSignals signals;
+  const pipeline::Custodian custodian(engine.stages(), custody_settings(settings, engine.stages().scrubber), {});
   Places places;
   bool interrupted = false;
   const auto next_message = [&]() -> std::optional<std::string> {

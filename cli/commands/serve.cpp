@@ -1,4 +1,5 @@
 #include "cli/commands/commands.h"
+#include "cli/custody.h"
 #include "cli/engine.h"
 #include "cli/services.h"
 #include "cli/signals.h"
@@ -22,6 +23,7 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
     stages.log.warning("Kafka client", {{"notice", stages.scrubber.scrub(text)}});
   };
   ingest::create_topics(worker.kafka);
+  worker.custody = custody_settings(settings, stages.scrubber);
 
   const auto on_ready = [&] {
     stages.log.info("ready", {{"jobs", settings.jobs}});
