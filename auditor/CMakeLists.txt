@@ -4,6 +4,8 @@ glovebox_folder(
     auditor.cpp
     drafts.cpp
     duties.cpp
+    filter.cpp
+    filter_sql.cpp
     journal.cpp
     json_view.cpp
     messages.cpp

@@ -11,6 +11,18 @@
 namespace glovebox::auditor {
 namespace {
 
+constexpr std::string_view kErasedOutcome =
+    "this request has an outcome, which has been erased; to run it again, send it under a new id";
+constexpr std::string_view kErasedRejection = "this message was rejected, and the reason has been erased";
+
+// Every `finished` and `rejected` record is written with this payload.
+bool is_erased(const Reading& r) { return r.outcome.is_null(); }
+
+Json reason_of(const Reading& r) {
+  if (!is_erased(r)) return at(r.outcome, "reason");
+  return r.is(Kind::kFinished) ? kErasedOutcome : kErasedRejection;
+}
+
 Json place_of(const Record& record) { return {{"seq", record.seq}, {"hash", to_hex(record.hash)}}; }
 
 Outgoing address(const Reading& r, Topic topic, const Json& document) {
@@ -71,23 +83,27 @@ Json result_alerts(const Reading& r) {
 Outgoing render_result(const Record& record) {
   const Reading r(record);
   const bool accepted = r.is(Kind::kFinished);
+  const bool has_outcome = accepted && !is_erased(r);
+  const auto fact = [&](std::string_view name, const Json& otherwise) {
+    return has_outcome ? r.facts.at(name) : otherwise;
+  };
   const Json nothing_cut = {{"stdout", false}, {"stderr", false}};
   const Json nothing_used = {{"wall_ms", 0}, {"cpu_ms", 0}, {"memory_kb", 0}};
   const Json result = {{"id", r.facts.at("id")},
                        {"agent_id", r.facts.at("agent_id")},
                        {"accepted", accepted},
-                       {"status", accepted ? r.facts.at("status") : Json(name_of(Status::kInvalid))},
-                       {"reason", at(r.outcome, "reason")},
-                       {"exit_code", at(r.facts, "exit_code")},
-                       {"signal", at(r.facts, "signal")},
-                       {"limit_hit", at(r.facts, "limit_hit")},
+                       {"status", fact("status", name_of(accepted ? Status::kErased : Status::kInvalid))},
+                       {"reason", reason_of(r)},
+                       {"exit_code", fact("exit_code", nullptr)},
+                       {"signal", fact("signal", nullptr)},
+                       {"limit_hit", fact("limit_hit", nullptr)},
                        {"stdout", repair_utf8(r.payload("stdout"))},
                        {"stderr", repair_utf8(r.payload("stderr"))},
-                       {"truncated", accepted ? r.facts.at("truncated") : nothing_cut},
+                       {"truncated", fact("truncated", nothing_cut)},
                        {"files", result_files(r)},
-                       {"usage", accepted ? r.facts.at("usage") : nothing_used},
+                       {"usage", fact("usage", nothing_used)},
                        {"redactions", result_redactions(r)},
-                       {"alerts", result_alerts(r)},
+                       {"alerts", has_outcome ? result_alerts(r) : Json::array()},
                        {"audit", place_of(record)}};
   return address(r, Topic::kResults, result);
 }
@@ -148,7 +164,7 @@ Outgoing render_dead_letter(const Record& record) {
   const Json letter = {{"id", r.facts.at("id")},
                        {"agent_id", r.facts.at("agent_id")},
                        {"cause", r.facts.at("cause")},
-                       {"reason", at(r.outcome, "reason")},
+                       {"reason", reason_of(r)},
                        {"topic", at(r.outcome, "topic")},
                        {"partition", at(r.facts, "partition")},
                        {"offset", at(r.facts, "offset")},

@@ -1,4 +1,5 @@
-// What is published about a record. Each message is a pure function of the record, so a repeat is identical.
+// What is published about a record. Each message is a pure function of the record, so a repeat is identical
+// until the record is erased.
 // docs/messages.md is the reference, and docs/schemas/ holds the JSON Schemas.
 #pragma once
 

@@ -11,6 +11,7 @@ using store::BinaryRows;
 using store::Cell;
 
 constexpr std::size_t kPreviewBytes = 200;
+constexpr std::size_t kIndexedBytes = 2000;
 
 Cell scalar(JsonView value) {
   if (value.is_null()) return {};
@@ -19,6 +20,8 @@ Cell scalar(JsonView value) {
   const std::string_view text = value.text();
   return text.find('\0') == std::string_view::npos ? Cell(text) : Cell(store::storable(text));
 }
+
+Cell indexed(JsonView value) { return value.is_null() ? Cell() : Cell(indexable(value.text())); }
 
 Cell jsonb(JsonView value) { return value.is_null() ? Cell() : Cell(value.jsonb()); }
 
@@ -55,7 +58,7 @@ void admission_rows(const RecordView& r, BinaryRows& rows) {
       {scalar(r.facts.at("attempt")), r.is(Kind::kStarted), scalar(r.facts.at("worker")),
        scalar(request.at("language")), scalar(request.at("code_digest")), jsonb(request.at("limits")),
        scalar(r.facts["backend"]), jsonb(r.facts["controls"]), scalar(request["partition"]), scalar(request["offset"]),
-       scalar(details["topic"]), scalar(details["user_id"]), scalar(details["profile"]), scalar(details["task"]),
+       scalar(details["topic"]), indexed(details["user_id"]), scalar(details["profile"]), scalar(details["task"]),
        jsonb(details["labels"]), preview(r.payload("code"))});
 }
 
@@ -109,6 +112,8 @@ void event_rows(const RecordView& r, BinaryRows& rows) {
 }
 
 }  // namespace
+
+std::string indexable(std::string_view text) { return std::string(utf8_head(store::storable(text), kIndexedBytes)); }
 
 std::span<const Projection> projections() {
   // clang-format off

@@ -18,4 +18,7 @@ struct Projection {
 
 std::span<const Projection> projections();
 
+// Free text as an indexed column holds it: cut to fit an index entry. The payload keeps the whole.
+std::string indexable(std::string_view text);
+
 }  // namespace glovebox::auditor

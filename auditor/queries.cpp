@@ -3,6 +3,7 @@
 #include "auditor/messages.h"
 #include "auditor/reading.h"
 #include "core/encoding.h"
+#include "core/outcome.h"
 #include "core/text.h"
 
 namespace glovebox::auditor {
@@ -10,26 +11,62 @@ namespace {
 
 using store::Mode;
 using store::Transaction;
-using store::Value;
 
-std::vector<Json> select_executions(Transaction& transaction, const Filter& filter) {
-  std::string conditions = "true";
-  std::vector<Value> parameters = {filter.limit};
-  const auto require = [&](std::string_view comparison, Value value) {
-    parameters.push_back(std::move(value));
-    conditions += fmt::format(" AND {} ${}", comparison, parameters.size());
-  };
-  if (!filter.agent_id.empty()) require("agent_id =", store::storable(filter.agent_id));
-  if (!filter.request_id.empty()) require("request_id =", store::storable(filter.request_id));
-  if (!filter.user_id.empty()) require("user_id =", store::storable(filter.user_id));
-  if (!filter.status.empty()) require("status =", store::storable(filter.status));
-  if (filter.before_seq) require("seq <", *filter.before_seq);
+// A view, and the time by which it is listed, which the index that serves a filter has as its last column.
+struct Listing {
+  std::string_view view;
+  std::string_view row;
+  std::string (*match)(const Filter&, Parameters&);
+  std::string_view time = "recorded_at";
+};
 
+constexpr Listing kRejections{"audit.rejections", "r", match_rejections};
+
+Listing executions_for(const Filter& filter) {
+  Listing listing{"audit.executions", "e", match_executions};
+  if (filter.statuses.size() != 1) return listing;
+  const std::string& status = filter.statuses.front();
+  if (status == kUnfinished) {
+    listing.view = "audit.unfinished";
+  } else if (filter == Filter{.statuses = {status}} && status != name_of(Status::kOk) &&
+             status != name_of(Status::kErased)) {
+    listing.time = "finished_at";
+  }
+  return listing;
+}
+
+// Where a page ended: at the nearest row of the view that is not after `seq`. It may have finished since.
+std::string ends_before(const Listing& listing, std::int64_t seq, Parameters& parameters) {
+  const std::string_view view = listing.match == match_executions ? "audit.executions" : listing.view;
+  const std::string bound = bind_value(parameters, seq, "bigint");
+  const std::string time =
+      fmt::format("(SELECT coalesce({}, recorded_at) FROM {} WHERE seq <= {} ORDER BY seq DESC LIMIT 1)", listing.time,
+                  view, bound);
+  return fmt::format("{0} <= {1} AND ({0} < {1} OR seq < {2})", listing.time, time, bound);
+}
+
+std::vector<Json> select_rows(Transaction& transaction, const Listing& listing, const Filter& filter,
+                              const Page& page) {
+  Parameters parameters = {page.limit};
+  const std::string matches = listing.match(filter, parameters);
+  const std::string earlier = page.before_seq ? ends_before(listing, *page.before_seq, parameters) : "true";
+  const std::string sql = fmt::format(R"(
+      SELECT row_to_json(page)
+      FROM (SELECT * FROM {} {} WHERE {} AND {} ORDER BY {} DESC, seq DESC LIMIT $1) page)",
+                                      listing.view, listing.row, matches, earlier, listing.time);
+  // Compiling a plan, or starting workers for it, takes longer than reading a page.
+  transaction.script("SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0");
   std::vector<Json> rows;
-  const std::string sql =
-      fmt::format("SELECT row_to_json(e) FROM audit.executions e WHERE {} ORDER BY seq DESC LIMIT $1", conditions);
   for (const store::Row& row : transaction.query(sql, parameters)) rows.push_back(Json::parse(row.text(0)));
   return rows;
+}
+
+std::vector<Scrubbed> list(store::Database& database, const Listing& listing, const Filter& filter, const Page& page) {
+  std::vector<Scrubbed> documents;
+  database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
+    for (const Json& row : select_rows(transaction, listing, filter, page)) documents.push_back(Reading::restore(row));
+  });
+  return documents;
 }
 
 Json describe(const Record& record) {
@@ -52,19 +89,20 @@ Json describe_findings(const Reading& r) {
 
 }  // namespace
 
-std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter) {
-  std::vector<Scrubbed> documents;
-  database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
-    for (const Json& row : select_executions(transaction, filter)) documents.push_back(Reading::restore(row));
-  });
-  return documents;
+std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter, const Page& page) {
+  return list(database, executions_for(filter), filter, page);
+}
+
+std::vector<Scrubbed> list_rejections(store::Database& database, const Filter& filter, const Page& page) {
+  return list(database, kRejections, filter, page);
 }
 
 std::optional<Scrubbed> show_execution(store::Database& database, const std::string& agent_id,
                                        const std::string& request_id) {
   std::optional<Scrubbed> document;
   database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
-    const auto rows = select_executions(transaction, {.agent_id = agent_id, .request_id = request_id});
+    const Filter key{.agents = {agent_id}, .ids = {request_id}};
+    const auto rows = select_rows(transaction, executions_for(key), key, {});
     if (rows.empty()) return;
     std::vector<std::int64_t> seqs;
     for (const store::Row& row : transaction.query(R"(
@@ -81,7 +119,7 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
                   {"records", Json::array()}};
     for (const auto& [seq, record] : load_records(transaction, seqs)) {
       const Reading reading(record);
-      if (reading.facts.contains("request")) shown["request"] = describe_request(reading);
+      if (!reading.request.is_null()) shown["request"] = describe_request(reading);
       if (reading.is(Kind::kFinished)) {
         shown["result"] = Json::parse(render_result(record).value.bytes());
         shown["findings"] = describe_findings(reading);
@@ -98,6 +136,8 @@ std::optional<Scrubbed> show_record(store::Database& database, std::int64_t seq)
   database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
     for (const auto& [ignored, record] : load_records(transaction, {&seq, 1})) {
       Json shown = describe(record);
+      const store::Rows erasure = transaction.query("SELECT erasure_seq FROM audit.erased WHERE seq = $1", {seq});
+      shown["erasure_seq"] = erasure.empty() ? Json() : Json(erasure[0].integer(0));
       shown["payloads"] = Json::object();
       for (const auto& [name, payload] : record.payloads) {
         const bool readable = is_plain_text(payload.content);

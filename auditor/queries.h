@@ -6,23 +6,20 @@
 #include <string>
 #include <vector>
 
+#include "auditor/filter.h"
 #include "core/scrubbed.h"
 #include "store/database.h"
 
 namespace glovebox::auditor {
 
-// An empty string matches everything.
-struct Filter {
-  std::string agent_id;
-  std::string request_id;
-  std::string user_id;
-  std::string status;
-  std::optional<std::int64_t> before_seq;
+struct Page {
+  std::optional<std::int64_t> before_seq;  // the last row of the page before
   std::int64_t limit = 1000;
 };
 
-// Rows of `audit.executions`, the newest first.
-std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter);
+// Rows of `audit.executions` or `audit.rejections`, the newest first.
+std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter, const Page& page);
+std::vector<Scrubbed> list_rejections(store::Database& database, const Filter& filter, const Page& page);
 
 // One execution in full: its row, its request, its result and the records that tell of it.
 std::optional<Scrubbed> show_execution(store::Database& database, const std::string& agent_id,

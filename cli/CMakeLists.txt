@@ -6,6 +6,7 @@ glovebox_folder(
     command_line.cpp
     commands/alerts.cpp
     commands/audit.cpp
+    commands/audit_list.cpp
     commands/doctor.cpp
     commands/files.cpp
     commands/inspect.cpp
@@ -18,8 +19,11 @@ glovebox_folder(
     commands/setup.cpp
     commands/submit.cpp
     custody.cpp
+    csv.cpp
+    dates.cpp
     engine.cpp
     file_service.cpp
+    filter_arguments.cpp
     job_input.cpp
     out_folder.cpp
     presenter.cpp
@@ -30,7 +34,7 @@ glovebox_folder(
     terminal.cpp
     text_input.cpp
   USES pipeline
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::re2 tomlplusplus::tomlplusplus)
 # Nothing here is hot, and these are the slowest files to optimise.
 target_compile_options(glovebox_cli PRIVATE -O1)
 include(local/sources.cmake)

@@ -214,10 +214,19 @@ Option Command::option(const char* name, std::int64_t& value, const char* help) 
   return Option(app_->add_option(name, value, help));
 }
 Option Command::option(const char* name, std::optional<std::int64_t>& value, const char* help) const {
-  return Option(app_->add_option(name, value, help));
+  // CLI11 would take an empty value for an absent one.
+  const auto check = [](const std::string& text) -> std::string { return text.empty() ? "needs a number" : ""; };
+  return Option(app_->add_option(name, value, help)->check(check));
 }
 Option Command::option(const char* name, std::vector<std::string>& values, const char* help) const {
-  return Option(app_->add_option(name, values, help)->allow_extra_args(name[0] != '-'));
+  // Each value as it was typed: CLI11's own conversion would take `{}` for an empty list.
+  const auto keep = [&values](const std::string& value) { values.push_back(value); };
+  return Option(app_->add_option(name)
+                    ->description(help)
+                    ->type_name("TEXT")
+                    ->take_all()
+                    ->allow_extra_args(name[0] != '-')
+                    ->each(keep));
 }
 Option Command::flag(const char* name, bool& value, const char* help) const {
   return Option(app_->add_flag(name, value, help));

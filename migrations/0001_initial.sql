@@ -78,8 +78,7 @@ CREATE TABLE audit.admission_rows (
   labels       jsonb,
   code_preview text
 );
-CREATE INDEX ON audit.admission_rows (agent_id, request_id, seq);
-CREATE INDEX ON audit.admission_rows (recorded_at);
+CREATE INDEX ON audit.admission_rows (request_id, agent_id, seq);
 
 CREATE TABLE audit.outcome_rows (
   seq            bigint PRIMARY KEY,
@@ -133,7 +132,6 @@ CREATE TABLE audit.redaction_rows (
   secret_name text,
   PRIMARY KEY (seq, item)
 );
-CREATE INDEX ON audit.redaction_rows (fingerprint);
 
 -- Records that are not part of an execution.
 CREATE TABLE audit.event_rows (
@@ -146,33 +144,3 @@ CREATE TABLE audit.event_rows (
   asked_by    text
 );
 CREATE INDEX ON audit.event_rows (kind, seq);
-
--- One row for each accepted request, with its latest attempt. `status` is NULL until it has an outcome.
-CREATE VIEW audit.executions AS
-SELECT a.agent_id, a.request_id, a.user_id, a.language, a.profile, a.task, a.labels, a.code_digest, a.code_preview,
-       o.status, o.reason, o.exit_code, o.signal, o.limit_hit, o.wall_ms, o.cpu_ms, o.memory_kb, o.redactions, o.alerts,
-       a.recorded_at,
-       CASE WHEN a.started THEN a.recorded_at END AS started_at,
-       o.recorded_at AS finished_at,
-       a.attempt, a.worker, a.backend, a.controls, a.limits, a.topic, a."partition", a."offset",
-       a.seq,
-       o.seq AS finished_seq
-FROM audit.admission_rows a
-LEFT JOIN audit.outcome_rows o USING (agent_id, request_id)
-WHERE NOT EXISTS (
-  SELECT FROM audit.admission_rows later
-  WHERE later.agent_id = a.agent_id AND later.request_id = a.request_id AND later.seq > a.seq);
-
-CREATE VIEW audit.alerts AS
-SELECT alert_id, recorded_at, agent_id, request_id, user_id, rule, severity, technique, line, explanation, evidence,
-       location, fingerprint, secret_name, seq
-FROM audit.alert_rows;
-
-CREATE VIEW audit.redactions AS
-SELECT recorded_at, agent_id, request_id, rule, location, count, fingerprint, secret_name, seq
-FROM audit.redaction_rows;
-
-CREATE VIEW audit.rejections AS
-SELECT recorded_at, agent_id, request_id, reason, seq
-FROM audit.event_rows
-WHERE kind = 'rejected';

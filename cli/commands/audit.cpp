@@ -6,8 +6,6 @@
 namespace glovebox::cli {
 namespace {
 
-constexpr std::size_t kPreviewColumn = 40;
-
 void print_section(std::string_view title, const Json& text) {
   if (!text.is_string() || text.get_ref<const std::string&>().empty()) return;
   std::string_view body = text.get_ref<const std::string&>();
@@ -47,39 +45,22 @@ void print_execution(const Json& shown) {
   print_list(shown.at("records"), {"SEQ", "HASH"});
 }
 
-std::optional<Scrubbed> find_execution(store::Database& database, const auditor::Filter& filter) {
-  if (filter.request_id.empty()) throw Failure("give a request's id, or --seq");
-  const std::vector<Scrubbed> matches = auditor::list_executions(database, filter);
+std::optional<Scrubbed> find_execution(store::Database& database, const ShowArguments& arguments) {
+  if (arguments.id.empty()) throw Failure("give a request's id, or --seq");
+  auditor::Filter filter{.ids = {arguments.id}};
+  if (!arguments.agent_id.empty()) filter.agents = {arguments.agent_id};
+  const std::vector<Scrubbed> matches = auditor::list_executions(database, filter, {.limit = 2});
   if (matches.empty()) return std::nullopt;
   if (matches.size() > 1) throw Failure("more than one agent has used this id; choose one with --agent");
-  return auditor::show_execution(database, plain(Json::parse(matches.front().bytes()).at("agent_id")),
-                                 filter.request_id);
+  return auditor::show_execution(database, plain(Json::parse(matches.front().bytes()).at("agent_id")), arguments.id);
 }
 
 }  // namespace
 
-int audit_list(const Invocation& invocation, const auditor::Filter& filter) {
-  const std::vector<Scrubbed> rows = auditor::list_executions(*open_history(database_url(invocation.settings)), filter);
-  std::vector<std::vector<std::string>> table = {
-      {"SEQ", "TIME (UTC)", "AGENT", "ID", "STATUS", "MS", "REDACTED", "ALERTS", "CODE"}};
-  std::string last_seq;
-  for (const Scrubbed& document : rows) {
-    const Json row = Json::parse(document.bytes());
-    last_seq = plain(row.at("seq"));
-    if (invocation.json) print_line(document.bytes());
-    table.push_back({last_seq, plain(row.at("recorded_at")).substr(0, 19), plain(row.at("agent_id")),
-                     plain(row.at("request_id")), row.at("status").is_null() ? "unfinished" : plain(row.at("status")),
-                     plain(row.at("wall_ms")), plain(row.at("redactions")), plain(row.at("alerts")),
-                     std::string(utf8_head(plain(row.at("code_preview")), kPreviewColumn))});
-  }
-  if (!invocation.json) print_table(table);
-  if (std::cmp_equal(rows.size(), filter.limit)) say(fmt::format("For older executions, add --before {}", last_seq));
-  return kExitDone;
-}
-
-int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq) {
+int audit_show(const Invocation& invocation, const ShowArguments& arguments) {
+  const std::optional<std::int64_t>& seq = arguments.seq;
   const auto history = open_history(database_url(invocation.settings));
-  const auto shown = seq ? auditor::show_record(*history, *seq) : find_execution(*history, filter);
+  const auto shown = seq ? auditor::show_record(*history, *seq) : find_execution(*history, arguments);
   if (!shown) {
     say(seq ? "glovebox: there is no such record" : "glovebox: there is no such execution");
     return kExitFailed;

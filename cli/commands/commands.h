@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "auditor/queries.h"
+#include "cli/filter_arguments.h"
 #include "cli/job_input.h"
 #include "cli/settings.h"
 
@@ -47,8 +48,22 @@ struct ScrubArguments {
 int scrub(const Invocation& invocation, const ScrubArguments& arguments);
 int inspect(const Invocation& invocation, const std::vector<std::string>& paths, const std::string& language);
 
-int audit_list(const Invocation& invocation, const auditor::Filter& filter);
-int audit_show(const Invocation& invocation, const auditor::Filter& filter, std::optional<std::int64_t> seq);
+struct ListArguments {
+  FilterArguments filter;
+  auditor::Page page;
+  bool all = false;
+  bool csv = false;
+  bool rejections = false;
+};
+
+struct ShowArguments {
+  std::string id;
+  std::string agent_id;
+  std::optional<std::int64_t> seq;
+};
+
+int audit_list(const Invocation& invocation, const ListArguments& arguments);
+int audit_show(const Invocation& invocation, const ShowArguments& arguments);
 
 int migrate(const Invocation& invocation);
 int doctor(const Invocation& invocation);
