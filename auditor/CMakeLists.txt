@@ -4,8 +4,11 @@ glovebox_folder(
     auditor.cpp
     drafts.cpp
     duties.cpp
+    erasure.cpp
+    erasure_plan.cpp
     filter.cpp
     filter_sql.cpp
+    holds.cpp
     journal.cpp
     json_view.cpp
     messages.cpp

@@ -11,6 +11,7 @@ glovebox_folder(
     commands/files.cpp
     commands/inspect.cpp
     commands/keys.cpp
+    commands/lifecycle.cpp
     commands/local.cpp
     commands/proof.cpp
     commands/run.cpp

@@ -160,6 +160,7 @@ class Parser {
   void add_audit() {
     const Command audit = root().group("audit", "Check and read the record");
     add_audit_commands(audit);
+    add_lifecycle_commands(audit);
     add_proof_commands(audit);
   }
 

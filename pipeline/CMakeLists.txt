@@ -11,6 +11,7 @@ glovebox_folder(
     pipeline.cpp
     relay.cpp
     reporter.cpp
+    retention.cpp
     sweeper.cpp
     uploads.cpp
     worker.cpp

@@ -194,7 +194,7 @@ def test_a_filter_that_is_unclear_or_empty_is_refused(box):
 
 def test_values_too_long_for_an_index_are_recorded_and_found(box):
     rule = "a-marker-far-longer-than-the-text-it-replaces"
-    box.configure(f"[[scrubber.rule]]\nid = '{rule}'\npattern = 'zq[0-9]'\nkeywords = ['zq']\n")
+    box.configure(f"[[scrubber.rule]]\nid = '{rule}'\npattern = 'zq1'\nkeywords = ['zq1']\n")
     label = base64.b64encode(os.urandom(3000)).decode()
     assert box.run("print(1)", id="job-1", user_id="zq1 " * 64, labels={"blob": label})["status"] == "ok"
 
