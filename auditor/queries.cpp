@@ -1,5 +1,7 @@
 #include "auditor/queries.h"
 
+#include <algorithm>
+
 #include "auditor/messages.h"
 #include "auditor/reading.h"
 #include "core/encoding.h"
@@ -12,48 +14,83 @@ namespace {
 using store::Mode;
 using store::Transaction;
 
-// A view, and the time by which it is listed, which the index that serves a filter has as its last column.
-struct Listing {
-  std::string_view view;
-  std::string_view row;
-  std::string (*match)(const Filter&, Parameters&);
-  std::string_view time = "recorded_at";
+// The rows of a table that have one value in an indexed column. The index gives them in the order of their time.
+struct Source {
+  std::string_view table;
+  std::string_view column;
+  std::string value;
 };
 
-constexpr Listing kRejections{"audit.rejections", "r", match_rejections};
-
-Listing executions_for(const Filter& filter) {
-  Listing listing{"audit.executions", "e", match_executions};
-  if (filter.statuses.size() != 1) return listing;
-  const std::string& status = filter.statuses.front();
-  if (status == kUnfinished) {
-    listing.view = "audit.unfinished";
-  } else if (filter == Filter{.statuses = {status}} && status != name_of(Status::kOk) &&
-             status != name_of(Status::kErased)) {
-    listing.time = "finished_at";
+// Some, if the filter asks one thing of the outcome and nothing else.
+std::vector<Source> sources_of(const Filter& filter) {
+  const auto is_indexed = [](std::string_view status) {
+    return status != kUnfinished && status != name_of(Status::kOk) && status != name_of(Status::kErased);
+  };
+  std::vector<Source> sources;
+  if (filter == Filter{.statuses = filter.statuses} && std::ranges::all_of(filter.statuses, is_indexed)) {
+    for (const std::string& status : filter.statuses) sources.push_back({"outcome_rows", "status", status});
+  } else if (filter == Filter{.rules = filter.rules}) {
+    for (const std::string& rule : filter.rules) {
+      for (const char* table : {"alert_rows", "redaction_rows"}) sources.push_back({table, "rule", rule});
+    }
+  } else if (filter.severity && filter == Filter{.severity = filter.severity}) {
+    for (const auto name : std::span(kNames<Severity>).subspan(static_cast<std::size_t>(*filter.severity))) {
+      sources.push_back({"alert_rows", "severity", std::string(name)});
+    }
   }
-  return listing;
+  return sources;
 }
 
-// Where a page ended: at the nearest row of the view that is not after `seq`. It may have finished since.
-std::string ends_before(const Listing& listing, std::int64_t seq, Parameters& parameters) {
-  const std::string_view view = listing.match == match_executions ? "audit.executions" : listing.view;
-  const std::string bound = bind_value(parameters, seq, "bigint");
-  const std::string time =
-      fmt::format("(SELECT coalesce({}, recorded_at) FROM {} WHERE seq <= {} ORDER BY seq DESC LIMIT 1)", listing.time,
-                  view, bound);
-  return fmt::format("{0} <= {1} AND ({0} < {1} OR seq < {2})", listing.time, time, bound);
+// A condition on `recorded_at` and `seq`. The page before ended at the `place` of a row of `view`.
+std::string is_on_page(const Page& page, std::string_view view, std::string_view place, Parameters& parameters) {
+  if (!page.before_seq) return "true";
+  const std::string last = fmt::format("FROM (SELECT * FROM {} WHERE seq <= {} ORDER BY seq DESC LIMIT 1) last", view,
+                                       bind_value(parameters, *page.before_seq, "bigint"));
+  return fmt::format("recorded_at <= (SELECT t FROM (SELECT {0} {1}) p (t)) AND (recorded_at, seq) < (SELECT {0} {1})",
+                     place, last);
 }
 
-std::vector<Json> select_rows(Transaction& transaction, const Listing& listing, const Filter& filter,
-                              const Page& page) {
+// In these two, $1 is the size of the page.
+std::string page_of(std::string_view view, std::string_view from, const std::string& matches, const Page& page,
+                    Parameters& parameters) {
+  const std::string place = page.before_seq ? "recorded_at, " + bind_value(parameters, *page.before_seq, "bigint") : "";
+  return fmt::format("SELECT * FROM {} WHERE {} AND {} ORDER BY recorded_at DESC, seq DESC LIMIT $1", from, matches,
+                     is_on_page(page, view, place, parameters));
+}
+
+// The planner takes agent and request ids for independent, expects few rows of their join, and so would fetch every
+// match in order to sort them. Here each index gives one page first.
+std::string page_by_outcome(std::span<const Source> sources, const Page& page, Parameters& parameters) {
+  const std::string on_page = is_on_page(page, "audit.executions",
+                                         "coalesce(finished_at, recorded_at), coalesce(finished_seq, seq)", parameters);
+  std::string pages;
+  for (const auto& [table, column, value] : sources) {
+    pages += fmt::format(
+        "{}(SELECT DISTINCT recorded_at, seq FROM audit.{} WHERE {} = {} AND {} ORDER BY 1 DESC, 2 DESC LIMIT $1)",
+        pages.empty() ? "" : " UNION ", table, column, bind_value(parameters, store::storable(value), "text"), on_page);
+  }
+  return fmt::format(R"(
+      SELECT * FROM audit.executions WHERE finished_seq = ANY (ARRAY(SELECT seq FROM ({}) newest))
+      ORDER BY finished_at DESC, finished_seq DESC LIMIT $1)",
+                     pages);
+}
+
+std::string page_of_executions(const Filter& filter, const Page& page, Parameters& parameters) {
+  if (const auto sources = sources_of(filter); !sources.empty()) return page_by_outcome(sources, page, parameters);
+  const bool unfinished = filter.statuses.size() == 1 && filter.statuses.front() == kUnfinished;
+  return page_of("audit.executions", unfinished ? "audit.unfinished e" : "audit.executions e",
+                 match_executions(filter, parameters), page, parameters);
+}
+
+std::string page_of_rejections(const Filter& filter, const Page& page, Parameters& parameters) {
+  return page_of("audit.rejections", "audit.rejections r", match_rejections(filter, parameters), page, parameters);
+}
+
+using Listing = std::string (*)(const Filter&, const Page&, Parameters&);
+
+std::vector<Json> select_rows(Transaction& transaction, Listing listing, const Filter& filter, const Page& page) {
   Parameters parameters = {page.limit};
-  const std::string matches = listing.match(filter, parameters);
-  const std::string earlier = page.before_seq ? ends_before(listing, *page.before_seq, parameters) : "true";
-  const std::string sql = fmt::format(R"(
-      SELECT row_to_json(page)
-      FROM (SELECT * FROM {} {} WHERE {} AND {} ORDER BY {} DESC, seq DESC LIMIT $1) page)",
-                                      listing.view, listing.row, matches, earlier, listing.time);
+  const std::string sql = fmt::format("SELECT row_to_json(page) FROM ({}) page", listing(filter, page, parameters));
   // Compiling a plan, or starting workers for it, takes longer than reading a page.
   transaction.script("SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0");
   std::vector<Json> rows;
@@ -61,7 +98,7 @@ std::vector<Json> select_rows(Transaction& transaction, const Listing& listing, 
   return rows;
 }
 
-std::vector<Scrubbed> list(store::Database& database, const Listing& listing, const Filter& filter, const Page& page) {
+std::vector<Scrubbed> list(store::Database& database, Listing listing, const Filter& filter, const Page& page) {
   std::vector<Scrubbed> documents;
   database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
     for (const Json& row : select_rows(transaction, listing, filter, page)) documents.push_back(Reading::restore(row));
@@ -90,11 +127,11 @@ Json describe_findings(const Reading& r) {
 }  // namespace
 
 std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter, const Page& page) {
-  return list(database, executions_for(filter), filter, page);
+  return list(database, page_of_executions, filter, page);
 }
 
 std::vector<Scrubbed> list_rejections(store::Database& database, const Filter& filter, const Page& page) {
-  return list(database, kRejections, filter, page);
+  return list(database, page_of_rejections, filter, page);
 }
 
 std::optional<Scrubbed> show_execution(store::Database& database, const std::string& agent_id,
@@ -102,7 +139,7 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
   std::optional<Scrubbed> document;
   database.transact(Mode::kSnapshot, [&](Transaction& transaction) {
     const Filter key{.agents = {agent_id}, .ids = {request_id}};
-    const auto rows = select_rows(transaction, executions_for(key), key, {});
+    const auto rows = select_rows(transaction, page_of_executions, key, {});
     if (rows.empty()) return;
     std::vector<std::int64_t> seqs;
     for (const store::Row& row : transaction.query(R"(

@@ -69,6 +69,7 @@ void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const 
   const std::jthread sweeper = start_sweeper(stages.files, stages.log);
   Relay relay(stages, settings.kafka);
   const Custodian custodian(stages, settings.custody, settings.kafka);
+  const std::jthread retention = start_retention(stages, settings.retention);
   Dispatcher dispatcher(stages, pipeline, settings.jobs, [&] { relay.wake(); });
   Feeder feeder(stages, intake, settings);
   on_ready();

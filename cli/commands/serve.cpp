@@ -5,7 +5,6 @@
 #include "cli/signals.h"
 #include "core/files.h"
 #include "ingest/topics.h"
-#include "pipeline/retention.h"
 #include "pipeline/worker.h"
 
 namespace glovebox::cli {
@@ -25,9 +24,8 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
   };
   ingest::create_topics(worker.kafka);
   worker.custody = custody_settings(settings, stages.scrubber);
+  worker.retention = {std::chrono::days(settings.retention_days), std::chrono::seconds(settings.file_lifetime_s)};
 
-  const std::jthread retention = pipeline::start_retention(
-      stages, {std::chrono::days(settings.retention_days), std::chrono::seconds(settings.file_lifetime_s)});
   const auto on_ready = [&] {
     stages.log.info("ready", {{"jobs", settings.jobs}});
     if (!ready_file.empty()) replace_file(ready_file, "", 0644);

@@ -99,10 +99,19 @@ def test_a_secret_is_found_however_it_was_spelled(box):
 
 
 def test_pages_join_up_without_gap_or_repeat(history):
-    for filters, expected in {(): "654321", ("--status", "ok"): "4321", ("--status", "denied"): "5"}.items():
+    for filters, expected in {
+        (): "654321",
+        ("--status", "ok"): "4321",
+        ("--status", "denied,failed"): "65",
+        ("--rule", "github-token", "--rule", "secret-in-output"): "42",
+        (
+            "--severity",
+            "medium",
+        ): "42",
+    }.items():
         seen, page = "", ()
         while True:
-            done = history.call("audit", "list", "--csv", "--limit", 2, *filters, *page)
+            done = history.call("audit", "list", "--csv", "--limit", 1, *filters, *page)
             seen += "".join(row["request_id"][-1] for row in csv.DictReader(io.StringIO(done.stdout.decode())))
             if not (hint := re.search(r"--before (\d+)", done.stderr.decode())):
                 break
