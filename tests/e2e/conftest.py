@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import AdminClient
-from harness import TOPICS, Home
+from harness import TOPICS, Home, make_token, request
 from psycopg.conninfo import make_conninfo
 
 
@@ -72,3 +72,15 @@ def box(unmigrated):
     unmigrated.call("keys", "init")
     unmigrated.call("migrate")
     return unmigrated
+
+
+@pytest.fixture
+def history(box):
+    """Records 0 to 2 start the log; `a` has 3 and 4, `b` 5 and 6, the denied `c` 7, and 8 ends the run."""
+    jobs = [
+        request("print('one')", id="a", user_id="u-1", labels={"team": "risk"}),
+        request(f"print('{make_token()}')", id="b", agent_id="other"),
+        request(id="c", limits={"memory_mb": 10**6}),
+    ]
+    box.run_all(jobs, "--jobs", 1)
+    return box

@@ -124,6 +124,11 @@ class Home:
             cursor = connection.execute(statement, parameters or None)
             return cursor.fetchall() if cursor.description else None
 
+    def tamper(self, *statements):
+        """Runs them as the superuser, with the triggers out of the way."""
+        tables = [name for (name,) in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'audit'")]
+        self.sql(";".join([*(f"ALTER TABLE audit.{name} DISABLE TRIGGER USER" for name in tables), *statements]))
+
     def scalar(self, statement, *parameters):
         return self.sql(statement, *parameters)[0][0]
 
@@ -178,7 +183,7 @@ class Home:
             wait_for(fetch, f"the messages on {name}")
         finally:
             consumer.close()
-        for message in messages:
+        for message in messages if name in SCHEMA_OF_TOPIC else []:
             validate(json.loads(message.value()), SCHEMA_OF_TOPIC[name])
         return messages
 

@@ -1,24 +1,10 @@
-"""The record: its format, its views, and each kind of damage that `audit verify` names."""
+"""The record: its format and its views."""
 
 import hashlib
 import json
 import subprocess
 
-import psycopg
-import pytest
-from harness import encode, make_token, request
-
-
-@pytest.fixture
-def history(box):
-    """Record 0 is the key ring; then `a` has 1 and 2, `b` 3 and 4, and the denied `c` has 5."""
-    jobs = [
-        request("print('one')", id="a", user_id="u-1", labels={"team": "risk"}),
-        request(f"print('{make_token()}')", id="b", agent_id="other"),
-        request(id="c", limits={"memory_mb": 10**6}),
-    ]
-    box.run_all(jobs, "--jobs", 1)
-    return box
+from harness import encode, request
 
 
 def test_the_chain_can_be_checked_from_its_description_alone(history):
@@ -36,7 +22,14 @@ def test_the_chain_can_be_checked_from_its_description_alone(history):
         }
         previous = digest
 
-    assert history.json("audit", "verify") == {"ok": True, "records": 6, "last_hash": previous.hex(), "damage": None}
+    assert history.json("audit", "verify") == {
+        "ok": True,
+        "records": 9,
+        "last_hash": previous.hex(),
+        "checkpoint_size": 9,
+        "damage": None,
+        "warnings": [],
+    }
 
 
 def test_permanent_bodies_hold_no_job_text_and_no_plain_digest_of_it(box):
@@ -49,65 +42,6 @@ def test_permanent_bodies_hold_no_job_text_and_no_plain_digest_of_it(box):
     assert b"MARK" not in bodies
     assert b"MARK" in box.everything_stored()
     assert hashlib.sha256(code.encode()).hexdigest().encode() not in box.everything_stored()
-
-
-EDIT = "convert_to(replace(convert_from(body, 'UTF8'), '\"ok\"', '\"failed\"'), 'UTF8')"
-DAMAGE = {
-    "edit": (f"UPDATE audit.records SET body = {EDIT} WHERE seq = 2", 2, "edited"),
-    "edit and rehash": (
-        "UPDATE audit.records SET body = body || ' ', hash = sha256('\\x00' || body || ' ') WHERE seq = 1",
-        1,
-        "unlinked",
-    ),
-    "edit and rehash the last": (
-        "UPDATE audit.records SET body = body || ' ', hash = sha256('\\x00' || body || ' ') WHERE seq = 5",
-        5,
-        "unlinked",
-    ),
-    "garbage": ("UPDATE audit.records SET body = 'x', hash = sha256('\\x0078') WHERE seq = 3", 3, "unreadable"),
-    "delete": ("DELETE FROM audit.records WHERE seq = 3", 3, "missing"),
-    "cut the tail": ("DELETE FROM audit.records WHERE seq >= 4", 4, "missing"),
-    "empty": ("TRUNCATE audit.records", 0, "missing"),
-    "reorder": (
-        "UPDATE audit.records r SET body = o.body, hash = o.hash FROM audit.records o"
-        " WHERE r.seq IN (2, 3) AND o.seq = 5 - r.seq",
-        2,
-        "misplaced",
-    ),
-    "change a payload": ("UPDATE audit.payloads SET content = 'two' WHERE seq = 2 AND name = 'stdout'", 2, "payload"),
-    "move content into the salt": (
-        "UPDATE audit.payloads SET salt = salt || 'o', content = substr(content, 2) WHERE seq = 2 AND name = 'stdout'",
-        2,
-        "payload",
-    ),
-    "drop a payload": ("DELETE FROM audit.payloads WHERE seq = 1 AND name = 'code'", 1, "payload"),
-    "add a payload": ("INSERT INTO audit.payloads VALUES (2, 'stderr', '', 'x')", 2, "payload"),
-    "change a column": ("UPDATE audit.outcome_rows SET status = 'ok' WHERE seq = 5", 5, "column"),
-    "change a label": ("UPDATE audit.admission_rows SET labels = '{}' WHERE seq = 1", 1, "column"),
-    "change a time": ("UPDATE audit.admission_rows SET recorded_at = now() WHERE seq = 3", 3, "column"),
-    "hide an alert": ("DELETE FROM audit.alert_rows WHERE item = 1", 4, "column"),
-    "invent a row": ("INSERT INTO audit.event_rows VALUES (99, now(), 'rejected')", 99, "column"),
-}
-
-
-@pytest.mark.parametrize("name", DAMAGE)
-def test_verify_names_the_damaged_record(history, name):
-    statement, seq, kind = DAMAGE[name]
-    history.sql(statement)
-
-    damage = history.json("audit", "verify", expect=1)["damage"]
-    assert (damage["seq"], damage["kind"]) == (seq, kind)
-    assert f"record {seq} ".encode() in history.call("audit", "verify", expect=1).stdout
-
-
-def test_the_workers_role_cannot_change_history(history):
-    for statement in (
-        "UPDATE audit.records SET body = ''",
-        "DELETE FROM audit.payloads",
-        "TRUNCATE audit.outcome_rows",
-    ):
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            history.sql(statement, role="database_url")
 
 
 def test_the_views_answer_who_ran_what(history):
@@ -132,12 +66,12 @@ def test_list_and_show(history):
     assert listed() == ["c", "b", "a"]
     assert listed("--agent", "other") == ["b"]
     assert listed("--status", "DENIED") == ["c"]
-    assert listed("--before", 5, "--limit", 1) == ["b"]
+    assert listed("--before", 7, "--limit", 1) == ["b"]
     assert listed("--user", "' OR true --") == []
     shown = history.json("audit", "show", "a")
     assert (shown["request"]["code"], shown["result"]["stdout"]) == ("print('one')", "one\n")
     assert [record["body"]["kind"] for record in shown["records"]] == ["started", "finished"]
-    assert history.json("audit", "show", "--seq", 2)["payloads"]["stdout"]["content"] == "one\n"
+    assert history.json("audit", "show", "--seq", 4)["payloads"]["stdout"]["content"] == "one\n"
     assert b"memory_mb" in history.call("audit", "show", "c").stdout
     history.call("audit", "show", "nobody", expect=1)
 
@@ -161,7 +95,7 @@ def test_an_honest_log_verifies_whatever_the_servers_settings(history):
         history.sql(f"ALTER DATABASE {name} SET {setting}")
 
     assert history.run("print(1)")["status"] == "ok"
-    assert history.json("audit", "verify")["records"] == 8
+    assert history.json("audit", "verify")["records"] == 13
 
 
 def test_many_writers_leave_one_chain_and_one_outcome_each(box, tmp_path):
@@ -172,4 +106,4 @@ def test_many_writers_leave_one_chain_and_one_outcome_each(box, tmp_path):
 
     assert [writer.returncode for writer in writers] == [0] * 4
     assert len(outputs) == 1
-    assert box.json("audit", "verify")["records"] == 1 + 2 * 60
+    assert box.json("audit", "verify")["records"] == 2 + 2 * 4 + 2 * 60

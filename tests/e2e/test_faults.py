@@ -103,7 +103,7 @@ def test_a_commit_whose_answer_is_lost_is_not_made_twice(box):
 
     assert proxy.losses == 0
     assert [(result["status"], result["stdout"]) for result in results] == [("invalid", ""), ("ok", "7\n")]
-    assert box.json("audit", "verify")["records"] == 4
+    assert box.json("audit", "verify")["records"] == 7
 
 
 def test_the_job_of_a_killed_worker_is_run_by_another(box):
