@@ -51,4 +51,10 @@ std::vector<Finding> Inspector::inspect(std::string_view language, std::string_v
   return findings;
 }
 
+Inspection Inspector::examine(std::string_view language, std::string_view code,
+                              std::span<const InputFile> /*files*/) const {
+  // Patterns over text resolve no names.
+  return {.findings = inspect(language, code), .complete = false};
+}
+
 }  // namespace glovebox::policy
