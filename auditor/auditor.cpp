@@ -46,7 +46,7 @@ Record Auditor::reject(Appender& appender, const Rejection& rejection) const {
 }
 
 std::optional<Record> Auditor::submit(const Claim& claim, Draft draft) {
-  Entry entry{claim, std::move(draft)};
+  Entry entry{claim, PreparedDraft(std::move(draft))};
   group_.submit(entry);
   return std::move(entry.record);
 }
@@ -55,14 +55,14 @@ void Auditor::append_all(Appender& appender, std::span<Entry* const> entries) {
   std::vector<const Claim*> starting;
   std::vector<const Claim*> finishing;
   for (const Entry* entry : entries)
-    (entry->draft.kind == Kind::kStarted ? starting : finishing).push_back(&entry->claim);
+    (entry->draft.kind() == Kind::kStarted ? starting : finishing).push_back(&entry->claim);
   const auto standing = claims_.standing(appender.transaction(), starting);
   const auto closed = claims_.close(appender.transaction(), finishing);
 
   for (Entry* entry : entries) {
     entry->record.reset();
     const std::int64_t row = entry->claim.row;
-    if (entry->draft.kind == Kind::kStarted) {
+    if (entry->draft.kind() == Kind::kStarted) {
       if (standing.contains(row)) entry->record = appender.append(entry->draft);
     } else if (const auto awaited = closed.find(row); awaited != closed.end()) {
       entry->record = appender.append(entry->draft);

@@ -55,7 +55,7 @@ class Auditor {
  private:
   struct Entry {
     const Claim& claim;
-    Draft draft;
+    PreparedDraft draft;
     std::optional<Record> record;
   };
 

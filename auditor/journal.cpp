@@ -35,6 +35,17 @@ bool is_in_chain(store::Transaction& transaction, const Position& position) {
 
 }  // namespace
 
+PreparedDraft::PreparedDraft(Draft draft) : draft_(std::move(draft)) {
+  Record unplaced{.body = fmt::format(R"({{"time_us":0,"kind":"{}",{})", name_of(draft_.kind), draft_.tail),
+                  .payloads = std::move(draft_.payloads)};
+  const JsonDocument body(unplaced.body);
+  if (const RecordView reading(unplaced, body); reading.alerts.empty()) {
+    for (const Projection& projection : projections())
+      projection.add_rows(reading, rows_.emplace_back(projection.table));
+  }
+  draft_.payloads = std::move(unplaced.payloads);
+}
+
 Appender::Appender(store::Transaction& transaction) : transaction_(transaction) {
   const store::Rows head = transaction_.script("SELECT next_seq, hash FROM audit.head FOR UPDATE");
   if (head.size() != 1) throw Failure("audit.head does not hold its one row; run `glovebox audit verify`");
@@ -42,19 +53,33 @@ Appender::Appender(store::Transaction& transaction) : transaction_(transaction) 
   last_hash_ = head[0].bytes(1);
 }
 
-Record Appender::append(Draft draft) {
-  Record record = place(std::move(draft), next_seq_++, last_hash_, now_us());
+Record Appender::chain(Draft draft, std::int64_t time_us) {
+  const Kind kind = draft.kind;
+  Record record = place(std::move(draft), next_seq_++, last_hash_, time_us);
   last_hash_ = record.hash;
   inserts_.add(tables().records, {record.seq, view(record.hash), view(record.body)});
   for (const auto& [name, payload] : record.payloads) {
     inserts_.add(tables().payloads, {record.seq, view(name), view(payload.salt), view(payload.content)});
   }
+  if (kind == Kind::kRejected) publish(record.seq, Topic::kDeadLetters, 0);
+  return record;
+}
 
+Record Appender::append(const PreparedDraft& prepared) {
+  if (prepared.rows_.empty()) return append(prepared.draft_);
+  const std::int64_t time_us = now_us();
+  Record record = chain(prepared.draft_, time_us);
+  for (const store::BinaryRows& rows : prepared.rows_)
+    inserts_.into(rows.table()).add_like(rows, {record.seq, time_us});
+  return record;
+}
+
+Record Appender::append(Draft draft) {
+  Record record = chain(std::move(draft), now_us());
   const JsonDocument body(record.body);
   const RecordView reading(record, body);
   for (const Projection& projection : projections()) projection.add_rows(reading, inserts_.into(projection.table));
   for (const std::size_t finding : reading.alerts) publish(record.seq, Topic::kAlerts, finding);
-  if (reading.is(Kind::kRejected)) publish(record.seq, Topic::kDeadLetters, 0);
   return record;
 }
 

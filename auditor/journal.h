@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "auditor/record.h"
 #include "core/message.h"
@@ -12,6 +13,19 @@
 
 namespace glovebox::auditor {
 
+// A draft with its rows for the views, worked out before the head is locked.
+class PreparedDraft {
+ public:
+  explicit PreparedDraft(Draft draft);
+
+  [[nodiscard]] Kind kind() const { return draft_.kind; }
+
+ private:
+  friend class Appender;
+  Draft draft_;
+  std::vector<store::BinaryRows> rows_;  // none for a record with alerts, whose ids follow from its hash
+};
+
 // A transaction that holds the head of the chain. Whatever else is done in it is in step with every other writer.
 class Appender {
  public:
@@ -19,12 +33,14 @@ class Appender {
 
   // Also queues the record's alerts or dead letter for publishing.
   Record append(Draft draft);
+  Record append(const PreparedDraft& prepared);
   // Queues the result that record `seq` holds.
   void publish_result(std::int64_t seq);
 
  private:
   friend class Journal;
   explicit Appender(store::Transaction& transaction);
+  Record chain(Draft draft, std::int64_t time_us);
   void publish(std::int64_t seq, Topic topic, std::size_t item);
   void send();
 

@@ -10,7 +10,7 @@
 namespace glovebox::auditor {
 
 struct Projection {
-  store::Table table;  // its first column is `seq`
+  store::Table table;  // starts with `seq` and `recorded_at`; of the rest, only an alert's id follows from the place
   std::string_view order;
   // For a damaged record, throws Malformed or store::Misfit.
   void (*add_rows)(const RecordView&, store::BinaryRows&);

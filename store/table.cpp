@@ -75,23 +75,36 @@ bool BinaryRows::put(Type type, const Cell& cell) {
   return true;
 }
 
+std::size_t BinaryRows::begin_row(std::initializer_list<Cell> cells, std::initializer_list<Cell> more) {
+  const std::size_t start = bytes_.size();
+  append_big_endian<2>(bytes_, std::ssize(table_->columns));
+  std::size_t index = 0;
+  for (const auto& list : {cells, more}) {
+    for (const Cell& cell : list) {
+      const Column& column = table_->columns.at(index++);
+      if (put(column.type, cell)) continue;
+      bytes_.resize(start);
+      throw Misfit(fmt::format("a value does not fit {}.{}", table_->name, column.name));
+    }
+  }
+  return start;
+}
+
 void BinaryRows::add(std::initializer_list<Cell> cells, std::initializer_list<Cell> more) {
   if (cells.size() + more.size() != table_->columns.size()) {
     throw Misfit(fmt::format("a row does not fit {}", table_->name));
   }
-  const std::size_t start = bytes_.size();
-  append_big_endian<2>(bytes_, std::ssize(table_->columns));
-  auto column = table_->columns.begin();
-  for (const auto& list : {cells, more}) {
-    for (const Cell& cell : list) {
-      if (!put(column->type, cell)) {
-        bytes_.resize(start);
-        throw Misfit(fmt::format("a value does not fit {}.{}", table_->name, column->name));
-      }
-      ++column;
-    }
+  starts_.push_back(begin_row(cells, more));
+}
+
+void BinaryRows::add_like(const BinaryRows& model, std::initializer_list<Cell> leading) {
+  for (std::size_t i = 0; i < model.size(); ++i) {
+    const std::size_t end = i + 1 < model.size() ? model.starts_[i + 1] : model.bytes_.size();
+    const std::string_view row = model.bytes().substr(model.starts_[i], end - model.starts_[i]);
+    const std::size_t start = begin_row(leading, {});
+    bytes_ += row.substr(bytes_.size() - start);
+    starts_.push_back(start);
   }
-  starts_.push_back(start);
 }
 
 void BinaryRows::clear() {

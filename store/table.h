@@ -44,6 +44,9 @@ class BinaryRows {
 
   // One row, of the cells of both lists. Throws Misfit, and then adds nothing.
   void add(std::initializer_list<Cell> cells, std::initializer_list<Cell> more = {});
+  // Adds the rows of `model`, which is of the same table, with `leading` in place of their first cells. Those must be
+  // of a fixed size, and not NULL in either.
+  void add_like(const BinaryRows& model, std::initializer_list<Cell> leading);
   void clear();
 
   [[nodiscard]] const Table& table() const { return *table_; }
@@ -55,6 +58,7 @@ class BinaryRows {
   [[nodiscard]] const Column* difference(std::size_t index, const Row& stored) const;
 
  private:
+  std::size_t begin_row(std::initializer_list<Cell> cells, std::initializer_list<Cell> more);
   bool put(Type type, const Cell& cell);
 
   const Table* table_;

@@ -43,6 +43,20 @@ TEST(BinaryRows, SpellsARowAsCopyTakesIt) {
             "\0\0\0\x08\0\0\0\0\0\0\0\1"s);
 }
 
+TEST(BinaryRows, CopiesRowsWithOtherFirstCells) {
+  const Table table{"t", {{"a", "bigint"}, {"b", "text"}}};
+  BinaryRows model(table);
+  BinaryRows expected(table);
+  for (const Cell& text : {Cell("one"s), Cell(), Cell("three"s)}) {
+    model.add({std::int64_t{0}, text});
+    expected.add({std::int64_t{7}, text});
+  }
+  BinaryRows copied(table);
+  copied.add_like(model, {std::int64_t{7}});
+  EXPECT_EQ(copied.size(), 3U);
+  EXPECT_EQ(copied.bytes(), expected.bytes());
+}
+
 TEST(BinaryRows, ARowThatDoesNotFitLeavesNoTrace) {
   const Table table{"t", {{"a", "text"}, {"b", "integer"}}};
   BinaryRows rows(table);
