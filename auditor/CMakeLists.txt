@@ -14,6 +14,9 @@ glovebox_folder(
     messages.cpp
     outbox.cpp
     projection.cpp
+    proof/bundle.cpp
+    proof/bundle_check.cpp
+    proof/bundle_selection.cpp
     proof/checkpoint.cpp
     proof/examiner.cpp
     proof/merkle.cpp

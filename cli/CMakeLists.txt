@@ -8,6 +8,7 @@ glovebox_folder(
     commands/audit.cpp
     commands/audit_list.cpp
     commands/doctor.cpp
+    commands/export.cpp
     commands/files.cpp
     commands/inspect.cpp
     commands/keys.cpp

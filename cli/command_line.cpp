@@ -161,6 +161,7 @@ class Parser {
     const Command audit = root().group("audit", "Check and read the record");
     add_audit_commands(audit);
     add_lifecycle_commands(audit);
+    add_export_commands(audit);
     add_proof_commands(audit);
   }
 

@@ -51,6 +51,7 @@ class Command {
 
 // Each adds commands to the group that it is given.
 void add_audit_commands(Command audit);
+void add_export_commands(Command audit);
 void add_proof_commands(Command audit);
 void add_lifecycle_commands(Command audit);
 void add_key_commands(Command keys);

@@ -19,6 +19,9 @@ CREATE TABLE audit.erased (
 );
 CREATE INDEX ON audit.erased (erasure_seq);
 
+-- An execution's evidence includes every other record that carries its ids.
+CREATE INDEX ON audit.event_rows (request_id, agent_id) WHERE request_id IS NOT NULL;
+
 -- Privileges bind every role but the owner, and these triggers bind the owner too. Whoever can drop them is caught by
 -- `audit verify`.
 CREATE FUNCTION audit.refuse_change() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog AS $$

@@ -15,8 +15,8 @@ function(glovebox_tests)
                        ENVIRONMENT RC_PARAMS=seed=20260101)
 endfunction()
 
-# The auditor and the commands need real services, so e2e/ tests them through the built program.
-foreach(folder core store scrubber policy executor ingest pipeline)
+# The commands and most of the auditor need real services, so e2e/ tests them through the built program.
+foreach(folder core store scrubber policy executor ingest auditor pipeline)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(fuzz)

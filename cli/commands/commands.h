@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "auditor/proof/checkpoint.h"
 #include "auditor/queries.h"
 #include "cli/filter_arguments.h"
 #include "cli/job_input.h"
@@ -64,6 +65,10 @@ struct ShowArguments {
 
 int audit_list(const Invocation& invocation, const ListArguments& arguments);
 int audit_show(const Invocation& invocation, const ShowArguments& arguments);
+
+int verify_bundle(const Invocation& invocation, const std::string& path);
+// The file's and the topic's. A broker that cannot be reached is remarked on, since the file may be all there is.
+std::vector<auditor::Checkpoint> kept_checkpoints(const Settings& settings, const PublicKeys& keys);
 
 int migrate(const Invocation& invocation);
 int doctor(const Invocation& invocation);

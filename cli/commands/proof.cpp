@@ -20,19 +20,8 @@ constexpr std::size_t kLargestNoteFile = 1 << 20;
 struct VerifyArguments {
   std::vector<std::string> checkpoints;
   std::string resume_from;
+  std::vector<std::string> bundles;  // a list, so that an empty value can be told from none
 };
-
-// The file's and the topic's. A broker that cannot be reached is remarked on, since the file may be all there is.
-std::vector<Checkpoint> kept_checkpoints(const Settings& settings, const PublicKeys& keys) {
-  std::vector<Checkpoint> kept;
-  try {
-    if (!settings.brokers.empty()) kept = pipeline::published_checkpoints(kafka_settings(settings), keys);
-  } catch (const Failure& error) {
-    say(fmt::format("glovebox: the checkpoints topic was not read: {}", error.what()));
-  }
-  if (auto own = auditor::read_checkpoint_file(settings.checkpoint_file, keys)) kept.push_back(std::move(*own));
-  return kept;
-}
 
 Expected<auditor::VerifyOptions> verify_options(const Settings& settings, const VerifyArguments& arguments) {
   auditor::VerifyOptions options{.keys = public_keys(settings)};
@@ -71,6 +60,8 @@ std::vector<std::string> remarks_on(const auditor::VerifyOptions& options, const
 }
 
 int audit_verify(const Invocation& invocation, const VerifyArguments& arguments) {
+  if (arguments.bundles.size() > 1) throw Failure("--bundle can be given only once");
+  if (!arguments.bundles.empty()) return verify_bundle(invocation, arguments.bundles.front());
   const auto history = open_history(database_url(invocation.settings));
   const auto options = verify_options(invocation.settings, arguments);
   const auditor::Verification found =
@@ -144,15 +135,30 @@ int audit_accept_restore(const Invocation& invocation, const AskerArguments& arg
 
 }  // namespace
 
+std::vector<Checkpoint> kept_checkpoints(const Settings& settings, const PublicKeys& keys) {
+  std::vector<Checkpoint> kept;
+  try {
+    if (!settings.brokers.empty()) kept = pipeline::published_checkpoints(kafka_settings(settings), keys);
+  } catch (const Failure& error) {
+    say(fmt::format("glovebox: the checkpoints topic was not read: {}", error.what()));
+  }
+  if (auto own = auditor::read_checkpoint_file(settings.checkpoint_file, keys)) kept.push_back(std::move(*own));
+  return kept;
+}
+
 void add_proof_commands(Command audit) {
   const auto given = std::make_shared<VerifyArguments>();
   const Command verify =
       audit.add("verify", "Check the chain, the tree, signatures, payloads and the rows behind the views",
                 "audit verify --public-keys audit.pub --checkpoint last-week.note",
                 [given](auto& call) { return audit_verify(call, *given); });
-  verify.option("--checkpoint", given->checkpoints,
-                "A checkpoint that you kept (default: the file's and the topic's); may be repeated");
-  verify.option("--resume-from", given->resume_from, "A checkpoint up to which you have verified before");
+  const Option bundle = verify.option("--bundle", given->bundles, "Check this export or proof, with no database");
+  verify
+      .option("--checkpoint", given->checkpoints,
+              "A checkpoint that you kept (default: the file's and the topic's); may be repeated")
+      .excludes(bundle);
+  verify.option("--resume-from", given->resume_from, "A checkpoint up to which you have verified before")
+      .excludes(bundle);
 
   audit.add("checkpoint", "Sign the present state, and print the note", "audit checkpoint > today.note",
             audit_checkpoint);
