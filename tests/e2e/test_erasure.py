@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from harness import PROGRAM, encode, make_token, request, wait_for
+from harness import PROGRAM, Home, encode, make_token, request, wait_for
+from psycopg.conninfo import make_conninfo
 
 USER = "zoe-7431"
 TOO_MUCH = {"memory_mb": 10**6}
@@ -247,3 +248,16 @@ def test_a_worker_applies_retention(box):
     assert erased(box) == ["old"]
     assert box.scalar("SELECT asked_by FROM audit.events WHERE kind = 'erasure'") == "retention"
     box.call("audit", "verify")
+
+
+def test_the_compliance_role_may_ask_hold_and_erase_and_the_workers_may_not_erase(history):
+    as_worker = {"compliance_database_url": history.settings["database_url"]}
+    assert b"permission denied" in history.call("audit", "erase", "--user", USER, *WHY, expect=2, **as_worker).stderr
+
+    url = make_conninfo(history.settings["admin_database_url"], options="-c role=glovebox_compliance")
+    officer = Home(history.path, database_url=url, compliance_database_url=url)
+    assert len(officer.json_lines("audit", "list", "--text", "KEPT")) == 1
+    assert officer.json_lines("audit", "list", "--status", "unfinished") == []
+    hold(officer, "--id", "denied")
+    assert erase(officer, "--user", USER)["held"]["executions"] == 1
+    assert erased(officer) == ["own"]
