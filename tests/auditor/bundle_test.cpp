@@ -41,6 +41,7 @@ class Bundles : public testing::Test {
                                           manifest.records, to_hex(manifest.digest));
     append(make_draft(Kind::kExport, facts, {}));
     std::vector<std::string> leaves;
+    leaves.reserve(log.size());
     for (const Record& record : log) leaves.push_back(record.hash);
 
     std::vector<std::string> lines = {
@@ -116,7 +117,7 @@ TEST(SeqSets, GiveEachNumberOnceAndInOrder) {
   std::vector<std::int64_t> expected;
   for (std::int64_t seq = 0; seq < 3000; seq += 3) expected.push_back(seq);
   expected.push_back(INT64_MAX);
-  for (auto seq = expected.rbegin(); seq != expected.rend(); ++seq) EXPECT_TRUE(set.add(*seq));
+  for (std::size_t i = expected.size(); i > 0; --i) EXPECT_TRUE(set.add(expected[i - 1]));
   EXPECT_FALSE(set.add(3));
 
   std::vector<std::int64_t> given;
