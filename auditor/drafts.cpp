@@ -81,6 +81,16 @@ void add_redactions(const Report& report, Json& facts, Json& details) {
   }
 }
 
+void add_behaviour(const Report& report, Json& facts, Json& details) {
+  if (report.events.empty()) return;
+  Json events = Json::array();
+  for (const auto& [act, call, target, count, routine] : report.events) {
+    events.push_back({{"kind", name_of(act)}, {"call", word(call)}, {"count", count}, {"routine", routine}});
+    details["targets"].push_back(repair_utf8(target.bytes()));
+  }
+  facts["behaviour"] = {{"events", std::move(events)}, {"overflow", report.events_overflow}};
+}
+
 void add_findings(const Report& report, Json& facts, Json& details) {
   facts["findings"] = details["findings"] = Json::array();
   for (const auto& [finding, evidence, leak] : report.findings) {
@@ -127,6 +137,7 @@ Draft draft_finished(std::string_view worker, const Claim& claim, const Admissio
                   {"user_id", text(admission.user_id)},
                   {"files", list_files(report.files, "output", contents)}};
   add_redactions(report, facts, details);
+  add_behaviour(report, facts, details);
   add_findings(report, facts, details);
   contents["outcome"] = details.dump();
   if (never_started) add_request(claim, admission, facts, contents);

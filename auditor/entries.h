@@ -35,6 +35,15 @@ struct ReportedFile {
   Scrubbed withheld;  // if not empty, why there is no content
 };
 
+// An Event as the record tells it.
+struct ReportedEvent {
+  Act act = Act::kSystemCall;
+  std::string call;
+  Scrubbed target;
+  std::int64_t count = 0;
+  bool routine = false;
+};
+
 // A request as the record tells it.
 struct Admission {
   std::string language;
@@ -72,6 +81,8 @@ struct Report {
   std::vector<ReportedFile> files;
   std::vector<Redaction> redactions;
   std::vector<ReportedFinding> findings;
+  std::vector<ReportedEvent> events;
+  bool events_overflow = false;
 };
 
 enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef };

@@ -69,6 +69,18 @@ Json result_redactions(const Reading& r) {
   return totals;
 }
 
+Json result_blocked(const Reading& r) {
+  Json blocked = Json::array();
+  const Json& targets = at(r.outcome, "targets");
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Json& event = r.facts.at("behaviour").at("events").at(i);
+    const auto act = from_name<Act>(event.at("kind").get<std::string>());
+    if (!act || !is_blocked(*act) || event.at("routine") == true) continue;
+    blocked.push_back({{"kind", event.at("kind")}, {"target", targets.at(i)}, {"count", event.at("count")}});
+  }
+  return blocked;
+}
+
 Json result_alerts(const Reading& r) {
   Json alerts = Json::array();
   for (const std::size_t i : r.alerts()) {
@@ -103,6 +115,7 @@ Outgoing render_result(const Record& record) {
                        {"files", result_files(r)},
                        {"usage", fact("usage", nothing_used)},
                        {"redactions", result_redactions(r)},
+                       {"blocked", result_blocked(r)},
                        {"alerts", has_outcome ? result_alerts(r) : Json::array()},
                        {"audit", place_of(record)}};
   return address(r, Topic::kResults, result);

@@ -117,6 +117,14 @@ Json describe_request(const Reading& r) {
   return request;
 }
 
+Json describe_behaviour(const Reading& r) {
+  Json behaviour = at(r.facts, "behaviour");
+  if (behaviour.is_null()) return {{"events", Json::array()}, {"overflow", false}};
+  Json& events = behaviour.at("events");
+  for (std::size_t i = 0; i < events.size(); ++i) events.at(i)["target"] = at(at(r.outcome, "targets"), i);
+  return behaviour;
+}
+
 Json describe_findings(const Reading& r) {
   Json findings = r.facts.at("findings");
   const Json& details = at(r.outcome, "findings");
@@ -149,17 +157,15 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
       seqs.push_back(row.integer(0));
     }
 
-    Json shown = {{"execution", rows.front()},
-                  {"request", nullptr},
-                  {"result", nullptr},
-                  {"findings", Json::array()},
-                  {"records", Json::array()}};
+    Json shown = {{"execution", rows.front()}, {"request", nullptr},   {"result", nullptr},
+                  {"findings", Json::array()}, {"behaviour", nullptr}, {"records", Json::array()}};
     for (const auto& [seq, record] : load_records(transaction, seqs)) {
       const Reading reading(record);
       if (!reading.request.is_null()) shown["request"] = describe_request(reading);
       if (reading.is(Kind::kFinished)) {
         shown["result"] = Json::parse(render_result(record).value.bytes());
         shown["findings"] = describe_findings(reading);
+        shown["behaviour"] = describe_behaviour(reading);
       }
       shown["records"].push_back(describe(record));
     }

@@ -33,6 +33,10 @@ void tell(const Json& result, bool saved) {
     remark(fmt::format("redacted {} {}{} in {}", plain(redaction.at("count")), plain(redaction.at("rule")), name,
                        plain(redaction.at("where"))));
   }
+  for (const Json& blocked : result.value("blocked", Json::array())) {
+    remark(fmt::format("blocked {} {} ({})", plain(blocked.at("kind")), plain(blocked.at("target")),
+                       plain(blocked.at("count"))));
+  }
   for (const Json& alert : result.at("alerts")) {
     remark(fmt::format("{} alert: {}", plain(alert.at("severity")), plain(alert.at("rule"))));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/behaviour.h"
 #include "core/job_limits.h"
 #include "core/names.h"
 
@@ -54,6 +55,7 @@ struct Outcome {
   std::optional<Limit> limit_hit;
   Usage usage;
   std::vector<OutputFile> files;
+  Behaviour behaviour;
 };
 
 }  // namespace glovebox

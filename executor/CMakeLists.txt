@@ -23,6 +23,12 @@ glovebox_folder(
     launcher.cpp
     launcher_main.cpp
     namespace_backend.cpp
+    observe/caller.cpp
+    observe/decoys.cpp
+    observe/destination.cpp
+    observe/dials.cpp
+    observe/observer.cpp
+    observe/tripwires.cpp
     place_inputs.cpp
     runner.cpp
     runtime.cpp
@@ -54,3 +60,11 @@ target_link_options(glovebox_native PRIVATE -s -static-libstdc++ -static-libgcc 
                     LINKER:--gc-sections,--exclude-libs,ALL)
 glovebox_embed(glovebox_executor native_module ${CMAKE_CURRENT_BINARY_DIR}/glovebox_native.so)
 add_dependencies(glovebox_executor glovebox_native)
+
+# What every program in an observed sandbox loads, so it is as small as a library can be.
+add_library(glovebox_retry MODULE observe/retry_calls.cpp)
+set_target_properties(glovebox_retry PROPERTIES PREFIX "")
+target_compile_options(glovebox_retry PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(glovebox_retry PRIVATE -s -nostartfiles -fno-sanitize=all LINKER:-z,noseparate-code)
+glovebox_embed(glovebox_executor retry_library ${CMAKE_CURRENT_BINARY_DIR}/glovebox_retry.so)
+add_dependencies(glovebox_executor glovebox_retry)

@@ -48,6 +48,10 @@ std::string host_remedy(Control control) {
       return "Uncover the masked parts of /proc. In Docker, add `--security-opt systempaths=unconfined`.";
     case Control::kNoCoreDumps:
       return "Run `sudo sysctl kernel.core_pattern=core`.";
+    case Control::kObservation:
+      return "Start Glovebox outside any seccomp filter that has a listener, since a process can have only one.";
+    case Control::kDecoys:
+      return "Raise the sysctls fs.inotify.max_user_instances and fs.inotify.max_user_watches.";
     case Control::kMemoryLimit:
     case Control::kProcessLimit:
     case Control::kCpuTimeLimit:
@@ -87,6 +91,7 @@ Expected<Controls> controls_after_waivers(const std::vector<std::string>& waiver
     }
     controls.remove(*control);
   }
+  if (!controls.has(Control::kSeccomp)) controls.remove(Control::kObservation);  // the filter is what observes
   return controls;
 }
 

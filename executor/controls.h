@@ -22,10 +22,12 @@ enum class Control {
   kProcessLimit,
   kCpuTimeLimit,
   kCpuShare,
+  kObservation,
+  kDecoys,
 };
 constexpr auto names_of(Control /*tag*/) {
   return names("namespaces", "read-only-root", "no-privileges", "seccomp", "private-proc", "no-core-dumps",
-               "memory-limit", "process-limit", "cpu-time-limit", "cpu-share");
+               "memory-limit", "process-limit", "cpu-time-limit", "cpu-share", "observation", "decoys");
 }
 
 constexpr bool can_be_waived(Control control) { return control >= Control::kSeccomp; }

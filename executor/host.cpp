@@ -41,9 +41,13 @@ void check_core_dumps(Host& host) {
 
 // Takes every step that a job takes, short of starting an interpreter.
 void rehearse(Host& host) {
-  if (host.controls.has(Control::kSeccomp)) host.syscall_filter = compile_syscall_filter();
+  if (host.controls.has(Control::kSeccomp)) {
+    host.syscall_filter = compile_syscall_filter(host.controls.has(Control::kObservation));
+  }
+  if (host.controls.has(Control::kDecoys)) host.tripwires = std::make_shared<Tripwires>();
   const Limits limits{.wall_ms = 60'000};
-  Sandbox sandbox({.launcher = std::make_shared<Launcher>(host, Runtime{}), .limits = limits});
+  Sandbox sandbox(
+      {.launcher = std::make_shared<Launcher>(host, Runtime{}), .limits = limits, .tripwires = host.tripwires});
   DiscardedOutput output;
   const Facts facts = supervise(sandbox, sandbox.start({.open_files = limits.open_files}, ""), limits, output);
   const Outcome outcome = judge(facts, limits);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "executor/cgroup/hierarchy.h"
 #include "executor/confine/plan.h"
+#include "executor/observe/tripwires.h"
 
 namespace glovebox::executor {
 
@@ -15,7 +17,8 @@ struct Host {
   std::vector<Hierarchy> hierarchies;
   Identity job_identity;
   std::string syscall_filter;
-  bool rehearsed = false;  // a trial sandbox with `controls` worked
+  std::shared_ptr<Tripwires> tripwires;  // null if decoys are waived
+  bool rehearsed = false;                // a trial sandbox with `controls` worked
 };
 
 // Claims cgroups, sweeps stale ones, and proves the controls by confining a process. Throws Failure only for trouble

@@ -50,7 +50,7 @@ void start_init_or_template(const Confinement& confinement, const Message<Order>
     enter_runtime_root(plan);
     Server server({std::move(plan), std::move(proc)}, kOrders, start_init_or_template);
     send_message(kOrders, Report{.kind = Report::Kind::kReady});
-    if (const auto report = server.serve()) execute(await_job(*report), *report);
+    if (const auto report = server.serve()) execute_job(await_job(*report), *report);
   } catch (const std::exception& failure) {
     report_failure(kOrders, failure);
   }

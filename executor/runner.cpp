@@ -38,16 +38,18 @@ Outcome Runner::run_in_new_sandbox(const Recipe& recipe, const Job& job, std::sp
   Outcome outcome = judge(supervise(*sandbox, started, job.limits, output), job.limits);
   gather_figures(sandbox->disk(), sandbox->folder());
   outcome.files = collect_outputs(sandbox->folder(), job, runtime_.source_file, max_output_files_);
+  sandbox->decoys().report(outcome);
   stock_.discard(std::move(sandbox));
   return outcome;
 }
 
 Recipe Runner::recipe_for(const Job& job) {
-  Recipe recipe{.launcher = live_launcher(), .limits = job.limits};
+  Recipe recipe{.launcher = live_launcher(), .limits = job.limits, .tripwires = host_.tripwires};
   if (warm_starts_) recipe.warm = templates_.best_for(job, recipe.launcher);
   return recipe;
 }
 
+// A builder copies its whole home, so its sandbox has no decoys.
 std::vector<InputFile> Runner::build_cache(const Cache& cache) {
   const Job job{.language = runtime_.name, .code = cache.code, .limits = {.wall_ms = 60'000, .cpu_ms = 60'000}};
   DiscardedOutput output;

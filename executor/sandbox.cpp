@@ -10,11 +10,16 @@
 namespace glovebox::executor {
 namespace {
 
-Fd order_sandbox(const Launcher& launcher, const Limits& limits) {
+Fd order_sandbox(const Recipe& recipe) {
   auto [near_end, far_end] = make_channel();
-  // The source file is not counted against the job.
-  launcher.send({.kind = Order::Kind::kPrepare, .disk_bytes = limits.disk_mb << 20, .inodes = limits.inodes + 1},
-                std::array{far_end.get()});
+  // Neither the source file nor the decoys are counted against the job.
+  Order order{
+      .kind = Order::Kind::kPrepare, .disk_bytes = recipe.limits.disk_mb << 20, .inodes = recipe.limits.inodes + 1};
+  if (recipe.tripwires) {
+    order.disk_bytes += Decoys::kFiles * ::getpagesize();
+    order.inodes += Decoys::kInodes;
+  }
+  recipe.launcher->send(order, std::array{far_end.get()});
   return std::move(near_end);
 }
 
@@ -39,20 +44,23 @@ bool Recipe::matches(const Recipe& other) const {
   const auto built_in = [](const Limits& each) {
     return std::tie(each.memory_mb, each.processes, each.disk_mb, each.cpu_percent, each.inodes);
   };
-  return launcher == other.launcher && warm == other.warm && built_in(limits) == built_in(other.limits);
+  return launcher == other.launcher && warm == other.warm && tripwires == other.tripwires &&
+         built_in(limits) == built_in(other.limits);
 }
 
 // The cgroups are made while the launcher builds the rest.
 Sandbox::Sandbox(Recipe recipe)
     : recipe_(std::move(recipe)),
-      lifeline_(order_sandbox(*recipe_.launcher, recipe_.limits)),
-      cgroup_(recipe_.launcher->make_job_cgroup(recipe_.limits)) {
+      lifeline_(order_sandbox(recipe_)),
+      cgroup_(recipe_.launcher->make_job_cgroup(recipe_.limits)),
+      decoys_(recipe_.tripwires) {
   std::vector<Fd> fds = await_ready(lifeline_.get()).fds;
   if (fds.size() != kReadyFdCount) throw Failure("the worker has too many open files");
   init_ = std::move(fds[kReadyInitFd]);
   disk_ = std::move(fds[kReadyDiskFd]);
   folder_.reset(must(::openat(disk(), kJobFolderOnDisk, O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open the job's folder"));
   order_process();
+  decoys_.plant(disk(), recipe_.launcher->job_identity());
 }
 
 void Sandbox::order_process() {
@@ -70,7 +78,7 @@ void Sandbox::order_process() {
   job_ = {std::move(report), std::move(out.read_end), std::move(err.read_end)};
 }
 
-bool Sandbox::waiting() const { return !wait_readable(job_.report.get(), {}); }
+bool Sandbox::waiting() { return !observer_.hear(job_.report.get()); }
 
 const StartedJob& Sandbox::start(const JobPlan& plan, std::string_view stdin_text) {
   const Fd plan_file = write_plan(plan);

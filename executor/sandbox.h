@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "executor/launcher.h"
+#include "executor/observe/decoys.h"
+#include "executor/observe/observer.h"
 #include "executor/warm/template.h"
 
 namespace glovebox::executor {
@@ -12,6 +14,7 @@ struct Recipe {
   std::shared_ptr<Launcher> launcher;
   std::shared_ptr<Template> warm;  // what the job's process is forked from; if null, the launcher
   Limits limits;
+  std::shared_ptr<Tripwires> tripwires;  // if null, the home has no decoys
 
   // True if a sandbox made from one would do for the other.
   [[nodiscard]] bool matches(const Recipe& other) const;
@@ -19,7 +22,7 @@ struct Recipe {
 
 // The worker's ends of a started job.
 struct StartedJob {
-  Fd report;  // a kExited report, after a kFailed one if the job never began
+  Fd report;  // notices for the observer, then a kExited report, after a kFailed one if the job never began
   Fd out;     // both non-blocking
   Fd err;
 };
@@ -34,7 +37,7 @@ class Sandbox {
   ~Sandbox() { end(); }
 
   // False if the waiting process has failed or died.
-  [[nodiscard]] bool waiting() const;
+  [[nodiscard]] bool waiting();
 
   const StartedJob& start(const JobPlan& plan, std::string_view stdin_text);
 
@@ -45,6 +48,8 @@ class Sandbox {
   [[nodiscard]] int disk() const { return disk_.get(); }
   [[nodiscard]] int folder() const { return folder_.get(); }
   [[nodiscard]] const JobCgroup& cgroup() const { return cgroup_; }
+  [[nodiscard]] Observer& observer() { return observer_; }
+  [[nodiscard]] Decoys& decoys() { return decoys_; }
 
  private:
   void order_process();
@@ -56,6 +61,8 @@ class Sandbox {
   Fd disk_;
   Fd folder_;
   StartedJob job_;
+  Observer observer_;
+  Decoys decoys_;
 };
 
 }  // namespace glovebox::executor

@@ -24,23 +24,27 @@ class Supervisor {
       : sandbox_(sandbox),
         limits_(limits),
         output_(output),
-        watched_{{{job.report.get(), POLLIN}, {job.out.get(), POLLIN}, {job.err.get(), POLLIN}}} {}
+        watched_{{{job.report.get(), POLLIN},
+                  {job.out.get(), POLLIN},
+                  {job.err.get(), POLLIN},
+                  {sandbox.observer().listener(), POLLIN}}} {}
 
   Facts run() {
     watch();
     facts_.usage.wall_ms = elapsed_ms();
     // Most jobs leave no process behind, and then nothing has to wait for the namespaces to be taken down.
-    const bool over = watched_[kReport].revents != 0 && sandbox_.cgroup().known_to_be_empty();
+    const bool over = exited_ && sandbox_.cgroup().known_to_be_empty();
     if (!over && !sandbox_.end()) throw Failure("the job's processes did not die when killed");
     // With every writer dead, what is left is at most what the pipes hold.
     while (relay(kOut) || relay(kErr)) continue;
     read_counters();
     read_exit();
+    facts_.behaviour = sandbox_.observer().behaviour();
     return facts_;
   }
 
  private:
-  enum Slot : std::size_t { kReport, kOut, kErr };
+  enum Slot : std::size_t { kReport, kOut, kErr, kCalls };
 
   [[nodiscard]] std::int64_t elapsed_ms() const {
     return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start_).count();
@@ -58,18 +62,32 @@ class Supervisor {
         if (errno == EINTR) continue;
         throw_errno("cannot watch the job");
       }
-      if (watched_[kReport].revents != 0) return;
+      attend();
+      if (exited_) return;
       // Straight after the poll, so that time spent in the sink cannot time out a job that has already exited.
       if (elapsed_ms() >= limits_.wall_ms) end_for(Limit::kWall);
       if (elapsed_ms() >= next_tick) {
         read_counters();
-        if (sandbox_.cgroup().cpu_ms() >= limits_.cpu_ms) end_for(Limit::kCpu);
+        // A job pays for being observed, so that a flood of calls costs the worker no more than the job may use.
+        if (sandbox_.cgroup().cpu_ms() >= limits_.cpu_ms - sandbox_.observer().cpu_ms()) end_for(Limit::kCpu);
         next_tick = elapsed_ms() + kTickMs;
       }
       for (const Slot slot : {kOut, kErr}) {
         if (!facts_.ended_by && watched_[slot].revents != 0) relay(slot);
       }
     }
+  }
+
+  // Notices come first, because one may explain the call that is waiting.
+  void attend() {
+    Observer& observer = sandbox_.observer();
+    pollfd& calls = watched_[kCalls];
+    if (watched_[kReport].revents == 0 && calls.revents == 0) return;
+    const int listener = observer.listener();
+    exited_ = observer.hear(watched_[kReport].fd);
+    if (observer.listener() != listener) calls.fd = observer.listener();
+    if ((calls.revents & POLLIN) != 0) observer.answer_one();
+    if ((calls.revents & POLLHUP) != 0) calls.fd = -1;
   }
 
   // Passes on one read's worth. False if there was nothing.
@@ -82,6 +100,7 @@ class Supervisor {
 
     const std::string_view bytes(buffer_.data(), static_cast<std::size_t>(count));
     slot == kOut ? output_.on_stdout(bytes) : output_.on_stderr(bytes);
+    sandbox_.decoys().search_stream(slot - kOut, bytes);
     output_bytes_ += count;
     if (output_bytes_ > limits_.output_cap_mb << 20) end_for(Limit::kOutputCap);
     return true;
@@ -104,9 +123,11 @@ class Supervisor {
   [[nodiscard]] Exit receive_exit() const {
     const int socket = watched_[kReport].fd;
     try {
-      const auto report = wait_readable(socket, std::chrono::seconds(60)) ? receive_report(socket) : std::nullopt;
-      if (!report) throw Failure("the launcher or template stopped while the job was running");
-      return report->body.exit;
+      while (true) {
+        const auto report = wait_readable(socket, std::chrono::seconds(60)) ? receive_report(socket) : std::nullopt;
+        if (!report) throw Failure("the launcher or template stopped while the job was running");
+        if (!report->body.is_notice()) return report->body.exit;
+      }
     } catch (const ControlFailure&) {
       // A limit that strikes before the job begins makes its set-up fail, and is the true cause.
       if (!facts_.ended_by) throw;
@@ -124,7 +145,8 @@ class Supervisor {
   Sandbox& sandbox_;
   const Limits& limits_;
   OutputSink& output_;
-  std::array<pollfd, 3> watched_;
+  std::array<pollfd, 4> watched_;
+  bool exited_ = false;
   Clock::time_point start_ = Clock::now();
   std::int64_t output_bytes_ = 0;
   Facts facts_;

@@ -57,12 +57,17 @@ std::string describe_signal(int signal) {
 }  // namespace
 
 Outcome judge(const Facts& facts, const Limits& limits) {
-  Outcome outcome{.limit_hit = facts.ended_by ? facts.ended_by : facts.refused_by, .usage = facts.usage};
+  Outcome outcome{.limit_hit = facts.ended_by ? facts.ended_by : facts.refused_by,
+                  .usage = facts.usage,
+                  .behaviour = facts.behaviour};
   if (WIFEXITED(facts.wait_status)) {
     outcome.exit_code = WEXITSTATUS(facts.wait_status);
   } else {
     outcome.signal = WTERMSIG(facts.wait_status);
   }
+
+  // The filter kills for a call of another architecture, and tells no listener.
+  if (outcome.signal == SIGSYS) outcome.behaviour.events.push_back({Act::kSystemCall, "", "foreign-architecture"});
 
   if (!facts.ended_by && outcome.exit_code == 0) {
     outcome.status = Status::kOk;

@@ -13,6 +13,7 @@ struct Facts {
   std::optional<Limit> ended_by;    // the first limit for which the job was killed
   std::optional<Limit> refused_by;  // the first limit that made a call fail, which a job can survive
   Usage usage;
+  Behaviour behaviour;
 };
 
 Outcome judge(const Facts& facts, const Limits& limits);

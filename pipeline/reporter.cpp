@@ -7,6 +7,7 @@
 #include "core/encoding.h"
 #include "pipeline/budget.h"
 #include "pipeline/media_type.h"
+#include "policy/behaviour.h"
 
 namespace glovebox::pipeline {
 namespace {
@@ -18,6 +19,7 @@ using policy::Leak;
 constexpr std::size_t kMaxReasonBytes = 2048;
 constexpr std::size_t kMaxEvidenceBytes = 512;
 constexpr std::size_t kMaxWhereBytes = 128;
+constexpr std::size_t kMaxTargetBytes = 256;
 constexpr std::size_t kMaxRedactions = 300;
 constexpr std::size_t kMaxLeakAlerts = 32;
 
@@ -32,6 +34,7 @@ std::size_t size_without_output(const Report& report) {
     size += kListEntryBytes + secret.rule.size() + secret.name.size() + json_size(where.bytes());
   }
   for (const auto& reported : report.findings) size += kListEntryBytes + reported.finding.rule.size();
+  for (const auto& event : report.events) size += kListEntryBytes + json_size(event.target.bytes());
   return size;
 }
 
@@ -189,6 +192,27 @@ std::size_t Reporter::list_files(Report& report, std::size_t room) const {
   return used;
 }
 
+void Reporter::add_behaviour(const Behaviour& behaviour, Report& report) {
+  for (const auto& [act, call, target, count, routine] : behaviour.events) {
+    const Scrubbed cleaned = keep(scrubber_.clean(target), "behaviour", Leak::kOutput);
+    report.events.push_back({act, call, cleaned.head(kMaxTargetBytes), count, routine});
+  }
+  report.events_overflow = behaviour.overflow;
+}
+
+// What the job did to earn the finding, or else why it ended.
+Scrubbed Reporter::evidence_for(const Finding& finding, const Report& report) const {
+  std::string deeds;
+  for (const auto& [act, call, target, count, routine] : report.events) {
+    if (!policy::is_evidence(finding.rule, act, routine)) continue;
+    if (!deeds.empty()) deeds += ", ";
+    if (act == Act::kConnect && !call.empty()) deeds += call + " ";
+    deeds += target.bytes();
+    if (count > 1) deeds += fmt::format(" ({} times)", count);
+  }
+  return deeds.empty() ? report.reason : scrubber_.scrub(deeds).head(kMaxReasonBytes);
+}
+
 Report Reporter::report(const Outcome& outcome) {
   Report report{.status = outcome.status,
                 .reason = scrubber_.scrub(outcome.reason).head(kMaxReasonBytes),
@@ -197,7 +221,8 @@ Report Reporter::report(const Outcome& outcome) {
                 .limit_hit = outcome.limit_hit,
                 .usage = outcome.usage,
                 .files = clean_outputs(outcome.files)};
-  for (Finding& finding : policy_.review(outcome)) findings_.push_back({std::move(finding), report.reason});
+  add_behaviour(outcome.behaviour, report);
+  for (const Finding& finding : policy_.review(outcome)) findings_.push_back({finding, evidence_for(finding, report)});
   add_observations(report);
   return report;
 }

@@ -42,6 +42,8 @@ class Reporter {
   std::vector<auditor::ReportedFile> clean_outputs(std::span<const OutputFile> outputs);
   auditor::ReportedFile clean_output(const OutputFile& output);
   void withhold(auditor::ReportedFile& file, std::string_view reason) const;
+  void add_behaviour(const Behaviour& behaviour, auditor::Report& report);
+  [[nodiscard]] Scrubbed evidence_for(const Finding& finding, const auditor::Report& report) const;
   void add_observations(auditor::Report& report);
   std::size_t list_files(auditor::Report& report, std::size_t room) const;
 

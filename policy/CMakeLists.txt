@@ -1,5 +1,6 @@
 glovebox_folder(
   SOURCES
+    behaviour.cpp
     comments.cpp
     inspector.cpp
     policy.cpp

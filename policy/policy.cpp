@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "policy/behaviour.h"
+
 namespace glovebox::policy {
 namespace {
 
@@ -64,11 +66,13 @@ Decision Policy::review(const Request& request) const {
 }
 
 std::vector<Finding> Policy::review(const Outcome& outcome) const {
-  if (!outcome.limit_hit) return {};
-  return {{.rule = "limit-hit",
-           .severity = Severity::kMedium,
-           .explanation = fmt::format("The job reached its {} limit.", name_of(*outcome.limit_hit)),
-           .technique = "T1499"}};
+  std::vector<Finding> findings = review_behaviour(outcome.behaviour);
+  if (!outcome.limit_hit) return findings;
+  findings.push_back({.rule = "limit-hit",
+                      .severity = Severity::kMedium,
+                      .explanation = fmt::format("The job reached its {} limit.", name_of(*outcome.limit_hit)),
+                      .technique = "T1499"});
+  return findings;
 }
 
 Finding Policy::review(Leak leak) const {

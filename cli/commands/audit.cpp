@@ -41,6 +41,9 @@ void print_execution(const Json& shown) {
     print_list(result.at("files"), {"PATH", "MEDIA_TYPE", "SIZE", "SHA256", "WITHHELD"});
     print_list(result.at("redactions"), {"RULE", "WHERE", "COUNT"});
   }
+  if (const Json& behaviour = shown.at("behaviour"); behaviour.is_object()) {
+    print_list(behaviour.at("events"), {"KIND", "TARGET", "COUNT", "ROUTINE"});
+  }
   print_list(shown.at("findings"), {"SEVERITY", "RULE", "LINE", "EXPLANATION"});
   print_list(shown.at("records"), {"SEQ", "HASH"});
 }

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <csignal>
 #include <cstring>
 
 #include "executor/confine/protocol.h"
@@ -70,11 +72,44 @@ void take_standard_streams(std::span<const Fd> fds) {
   close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds[kReportFd].get()});
 }
 
-void filter_system_calls(std::string_view compiled) {
-  std::vector<sock_filter> instructions(compiled.size() / sizeof(sock_filter));
-  std::memcpy(instructions.data(), compiled.data(), compiled.size());
+long install_filter(std::span<sock_filter> instructions, unsigned long flags) {
   const sock_fprog program{static_cast<unsigned short>(instructions.size()), instructions.data()};
-  must(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program), "install the filter", Control::kSeccomp);
+  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+}
+
+// With this flag, from Linux 5.19, no signal interrupts a call that the worker has picked up.
+Fd install_observed_filter(std::span<sock_filter> instructions) {
+  constexpr unsigned long kWaitKillable = 1UL << 5;
+  long listener = install_filter(instructions, SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillable);
+  if (listener < 0 && errno == EINVAL) listener = install_filter(instructions, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+  return Fd(must(listener, "install a filter with a listener", Control::kObservation));
+}
+
+// Nobody could have answered the call that hands the listener over, so it went unobserved. No other may.
+void forbid_another_hand_over() {
+  std::array<sock_filter, 6> instructions = {{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sendmsg, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args) + 2 * sizeof(__u64)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kHandOverFlags, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  static_assert(std::endian::native == std::endian::little, "the low half of an argument is taken to come first");
+  must(install_filter(instructions, 0), "complete the filter", Control::kObservation);
+}
+
+void filter_system_calls(const LauncherPlan& plan, int report) {
+  std::vector<sock_filter> instructions(plan.syscall_filter.size() / sizeof(sock_filter));
+  std::memcpy(instructions.data(), plan.syscall_filter.data(), plan.syscall_filter.size());
+  if (!plan.controls.has(Control::kObservation)) {
+    must(install_filter(instructions, 0), "install the filter", Control::kSeccomp);
+    return;
+  }
+  const Fd listener = install_observed_filter(instructions);
+  // A report of the failure would be an observed call, with nobody to answer it.
+  if (!hand_over_listener(report, listener.get())) ::raise(SIGKILL);
+  forbid_another_hand_over();
 }
 
 }  // namespace
@@ -90,7 +125,7 @@ void confine(const Confinement& confinement, std::span<const Fd> fds) {
   set_resource_limits();
   unblock_signals();
   drop_privileges();
-  if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan.syscall_filter);
+  if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan, fds[kReportFd].get());
 }
 
 JobPlan await_job(int report) noexcept {
@@ -106,6 +141,12 @@ JobPlan await_job(int report) noexcept {
     report_failure(report, failure);
     ::_exit(1);
   }
+}
+
+void execute_job(const JobPlan& job, int report) noexcept {
+  const Report notice{.kind = Report::Kind::kExecuting};
+  ::send(report, &notice, sizeof notice, MSG_NOSIGNAL);  // unlike `sendmsg`, this does not wait to be observed
+  execute(job, report);
 }
 
 void execute(const JobPlan& job, int report) noexcept {

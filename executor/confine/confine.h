@@ -24,4 +24,7 @@ JobPlan await_job(int report) noexcept;
 // Replaces the process with the job's command, or reports why it cannot.
 [[noreturn]] void execute(const JobPlan& job, int report) noexcept;
 
+// The same in a confined process, which first tells the worker that this exec is not the job's.
+[[noreturn]] void execute_job(const JobPlan& job, int report) noexcept;
+
 }  // namespace glovebox::executor

@@ -18,7 +18,7 @@ struct alignas(cmsghdr) Ancillary {
 };
 
 template <typename Body>
-bool send_body(int socket, Body body, std::span<const int> fds) {
+bool send_body(int socket, Body body, std::span<const int> fds, int flags = MSG_NOSIGNAL) {
   if (fds.size() > kMaxFds) return false;
   iovec data{&body, sizeof body};
   Ancillary ancillary;
@@ -32,7 +32,7 @@ bool send_body(int socket, Body body, std::span<const int> fds) {
     header->cmsg_type = SCM_RIGHTS;
     std::memcpy(CMSG_DATA(header), fds.data(), fds.size_bytes());
   }
-  return TEMP_FAILURE_RETRY(::sendmsg(socket, &message, MSG_NOSIGNAL)) == sizeof body;
+  return TEMP_FAILURE_RETRY(::sendmsg(socket, &message, flags)) == sizeof body;
 }
 
 template <typename Body>
@@ -71,6 +71,10 @@ bool send_message(int socket, const Order& order, std::span<const int> fds) noex
 
 bool send_message(int socket, const Report& report, std::span<const int> fds) noexcept {
   return send_body(socket, report, fds);
+}
+
+bool hand_over_listener(int socket, int listener) noexcept {
+  return send_body(socket, Report{.kind = Report::Kind::kObserved}, std::array{listener}, kHandOverFlags);
 }
 
 void report_failure(int socket, const std::exception& failure) noexcept {

@@ -4,6 +4,8 @@
 // numbers and descriptors, and whatever belongs to the job travels in a file that is first read after the fork.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <array>
 #include <cstdint>
 #include <exception>
@@ -55,11 +57,19 @@ struct Exit {
 
 // To the worker.
 struct Report {
-  enum class Kind { kReady, kFailed, kExited };
+  enum class Kind {
+    kReady,
+    kFailed,
+    kExited,
+    kObserved,   // a notice from a job's process: it carries the listener of the process's filter
+    kExecuting,  // another: the next exec starts the interpreter, and is not the job's doing
+  };
   Kind kind = Kind::kReady;
   Control control = Control::kNamespaces;  // kFailed
   std::array<char, 512> cause{};           // kFailed; ends with NUL
   Exit exit;                               // kExited; in a template's kReady, what it has used itself
+
+  [[nodiscard]] bool is_notice() const { return kind == Kind::kObserved || kind == Kind::kExecuting; }
 };
 
 template <typename Body>
@@ -68,11 +78,15 @@ struct Message {
   std::vector<Fd> fds;
 };
 
+// The flags of the one `sendmsg` that the filter lets by unobserved. They mean nothing to a local socket.
+inline constexpr int kHandOverFlags = MSG_NOSIGNAL | MSG_CONFIRM | MSG_DONTROUTE | MSG_EOR;
+
 std::pair<Fd, Fd> make_channel();
 
 // False if the message could not be sent, as when the other end has gone.
 bool send_message(int socket, const Order& order, std::span<const int> fds) noexcept;
 bool send_message(int socket, const Report& report, std::span<const int> fds = {}) noexcept;
+bool hand_over_listener(int socket, int listener) noexcept;
 void report_failure(int socket, const std::exception& failure) noexcept;
 
 // Both block, and give nothing once the other end has gone. Descriptors are missing if the receiver has no room for

@@ -14,7 +14,8 @@
 
 namespace glovebox::embedded {
 std::span<const EmbeddedFile> python_support();
-}
+std::span<const EmbeddedFile> retry_library();
+}  // namespace glovebox::embedded
 
 namespace glovebox::executor {
 namespace {
@@ -85,6 +86,13 @@ void lay_out_skeleton() {
   }
 }
 
+void preload_retry_library() {
+  const EmbeddedFile& library = embedded::retry_library().front();
+  const fs::path path = fs::path(kSupportFolder) / library.name;
+  write_new_file(path.relative_path(), library.content);
+  write_new_file("etc/ld.so.preload", path.string() + "\n");
+}
+
 void attach(const fs::path& path, const Piece& piece) {
   const fs::path place = path.relative_path();
   const bool present = fs::exists(fs::symlink_status(place));
@@ -124,6 +132,7 @@ void enter_runtime_root(const LauncherPlan& plan) {
   must(::mount("root", kStage, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755"), "mount the new root", kRoot);
   must(::chdir(kStage), "enter the new root", kRoot);
   lay_out_skeleton();
+  if (plan.controls.has(Control::kObservation)) preload_retry_library();
   for (const auto& [path, piece] : pieces) attach(path, piece);
   // The kernel lets a sandbox mount its own proc only where one is in full view already.
   if (plan.controls.has(Control::kPrivateProc)) mount_proc("proc");

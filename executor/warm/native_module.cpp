@@ -124,16 +124,16 @@ long run_script(PyObject* hooks, FILE* script, const char* path) {
   PyOS_AfterFork_Child();
   const bool renewed = call(hooks, "renew") != nullptr;
   const JobPlan job = await_job(report);
-  if (!renewed || job.command.empty()) execute(job, report);
+  if (!renewed || job.command.empty()) execute_job(job, report);
   try {
     PyObject* path = call(hooks, "begin", list_of(job.environment));
-    if (path == nullptr || path == Py_None) execute(job, report);
+    if (path == nullptr || path == Py_None) execute_job(job, report);
     ::close(report);
     FILE* script = std::fopen(PyBytes_AsString(path), "rbe");
     if (script == nullptr) execute(job, -1);
     end_job(hooks, run_script(hooks, script, PyBytes_AsString(path)), template_libraries);
   } catch (const Failure&) {
-    execute(job, report);
+    execute_job(job, report);
   }
 }
 

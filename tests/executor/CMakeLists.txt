@@ -1,6 +1,7 @@
 glovebox_tests(
   SOURCES
     analysis_test.cpp
+    behaviour_test.cpp
     containment_test.cpp
     harness.cpp
     lifetime_test.cpp
@@ -14,5 +15,5 @@ glovebox_tests(
 
 # Again, with no job forked from a template.
 gtest_discover_tests(executor_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX Cold.
-                     TEST_FILTER "Analysis.*:Containment.*:Figures.*:Files.*:Lifetime.*:Limits.*:Programs.*:Unprivileged.*"
+                     TEST_FILTER "Analysis.*:Behaviour.*:Containment.*:Figures.*:Files.*:Lifetime.*:Limits.*:Programs.*:Unprivileged.*"
                      PROPERTIES LABELS executor ENVIRONMENT GLOVEBOX_TEST_START=cold)

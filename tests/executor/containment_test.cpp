@@ -114,7 +114,7 @@ TEST(Containment, AJobCannotSeeOrSignalAnotherThatRunsBesideIt) {
       "touch /tmp/a /dev/shm/a ~/a a; exec -a {} bash -c 'trap \"exit 0\" USR1; echo up; sleep 30 & wait'", word);
   std::string seen;
   const Ran first = run({.language = "bash", .code = code}, [&](std::string_view) {
-    seen = bash("echo /proc/[0-9]*; find /tmp /dev/shm ~ . -type f; kill -TERM 0").out;
+    seen = bash("echo /proc/[0-9]*; find /tmp /dev/shm ~/* . -type f; kill -TERM 0").out;
     ::kill(processes_named(word).at(0), SIGUSR1);
   });
   EXPECT_EQ(seen, "/proc/2\n./main.sh\n");

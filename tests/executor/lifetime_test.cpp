@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "executor/cgroup/delegation.h"
 #include "executor/cgroup/folder.h"
+#include "executor/observe/decoys.h"
 #include "tests/executor/harness.h"
 #include "tests/executor/worker_process.h"
 
@@ -130,7 +131,7 @@ TEST(Lifetime, ASpareServesOnlyJobsWithItsLimits) {
   for (int i = 0; i < 8; ++i) {
     for (const std::int64_t disk_mb : {1, 2}) {
       EXPECT_EQ(output_of(bash("stat -fc %b .", {.disk_mb = disk_mb})),
-                fmt::format("{}\n", (disk_mb << 20) / ::getpagesize()));
+                fmt::format("{}\n", (disk_mb << 20) / ::getpagesize() + Decoys::kFiles));
     }
   }
 }

@@ -106,14 +106,14 @@ TEST(Runtimes, AMissingInterpreterOrMountFailsOnlyItsOwnChecksAndJobs) {
 TEST(Controls, AllAreInForceByDefault) {
   EXPECT_THAT(stock_backend().controls(),
               ElementsAre("namespaces", "read-only-root", "no-privileges", "seccomp", "private-proc", "no-core-dumps",
-                          "memory-limit", "process-limit", "cpu-time-limit", "cpu-share"));
+                          "memory-limit", "process-limit", "cpu-time-limit", "cpu-share", "observation", "decoys"));
   for (const Check& check : check_host(stock_options())) EXPECT_TRUE(check.passed) << check.name << check.detail;
 }
 
 TEST(Controls, WaivedOnesAreOffAndLeftOutOfTheRecord) {
   Options options = stock_options();
-  options.waived_controls = {"seccomp",       "private-proc",   "no-core-dumps", "memory-limit",
-                             "process-limit", "cpu-time-limit", "cpu-share"};
+  options.waived_controls = {"decoys",       "seccomp",       "private-proc",   "no-core-dumps",
+                             "memory-limit", "process-limit", "cpu-time-limit", "cpu-share"};
   const auto backend = make_namespace_backend(options);
   EXPECT_THAT(backend->controls(), ElementsAre("namespaces", "read-only-root", "no-privileges"));
   const Ran ran = run_on(*backend, {.language = "bash", .code = "ls /proc; id -u", .limits = {.processes = 1}});
