@@ -1,7 +1,9 @@
 glovebox_folder(
   SOURCES
     acts.cpp
+    approvals.cpp
     auditor.cpp
+    bursts.cpp
     drafts.cpp
     duties.cpp
     erasure.cpp

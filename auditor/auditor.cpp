@@ -1,5 +1,8 @@
 #include "auditor/auditor.h"
 
+#include <array>
+
+#include "auditor/bursts.h"
 #include "auditor/drafts.h"
 #include "store/keys.h"
 
@@ -11,7 +14,7 @@ std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transact
   for (const store::Row& row : transaction.query(R"(
       SELECT agent_id, request_id, seq, request_digest
       FROM audit.outcome_rows JOIN unnest($1::text[], $2::text[]) AS wanted (agent_id, request_id)
-      USING (agent_id, request_id))",
+      USING (agent_id, request_id) WHERE status <> 'held')",
                                                  store::key_parameters(keys))) {
     outcomes[{std::string(row.text(0)), std::string(row.text(1))}] = {row.integer(2), std::string(row.text(3))};
   }
@@ -32,11 +35,52 @@ std::optional<Attempt> Auditor::begin(const Claim& claim, const Admission& admis
 }
 
 std::optional<Record> Auditor::finish(const Attempt& attempt, const Report& report) {
-  return submit(attempt.claim_, draft_finished(worker_, attempt.claim_, attempt.admission_, report, false));
+  return conclude(attempt.claim_, attempt.admission_, report, false);
 }
 
 std::optional<Record> Auditor::refuse(const Claim& claim, const Admission& admission, const Report& report) {
-  return submit(claim, draft_finished(worker_, claim, admission, report, true));
+  return conclude(claim, admission, report, true);
+}
+
+// An outcome that may complete a burst shares no commit, since the count would not see the others in it.
+std::optional<Record> Auditor::conclude(const Claim& claim, const Admission& admission, const Report& report,
+                                        bool never_started) {
+  const auto draft = [&](const Report& told) { return draft_finished(worker_, claim, admission, told, never_started); };
+  if (!report.burst) return submit(claim, draft(report));
+  std::optional<Record> record;
+  journal_.write([&](Appender& appender) {
+    Report told = report;
+    if (completes_burst(appender, claim.key.agent_id, *report.burst)) told.findings.push_back({report.burst->finding});
+    Entry entry{claim, PreparedDraft(draft(told))};
+    append_all(appender, std::array{&entry});
+    record = std::move(entry.record);
+  });
+  return record;
+}
+
+std::optional<Record> Auditor::hold(const Claim& claim, const Admission& admission, const Report& report,
+                                    std::int64_t expires_us, const KeyRing& signer) {
+  const Draft draft = draft_held(worker_, claim, admission, report, expires_us, signer);
+  std::optional<Record> record;
+  journal_.write([&](Appender& appender) {
+    record.reset();
+    // A request is held once. If its row has been made to forget that, the next claim resumes the first hold.
+    const bool held_before = !find_held(appender.transaction(), {&claim.key, 1}).empty();
+    const auto awaited = claims_.park(appender.transaction(), claim, held_before ? 0 : expires_us);
+    if (!awaited || held_before) return;
+    record = appender.append(draft);
+    for (std::int64_t i = 0; i < *awaited; ++i) appender.publish_result(record->seq);
+  });
+  return record;
+}
+
+HeldJob Auditor::resume(const Claim& claim, const PublicKeys& signers) {
+  HeldJob job;
+  journal_.write([&](Appender& appender) {
+    job = read_held(appender.transaction(), signers, claim.key).value_or(HeldJob());
+    if (job.standing == Standing::kPending) claims_.park(appender.transaction(), claim, job.expires_us);
+  });
+  return job;
 }
 
 Record Auditor::reject(Appender& appender, const Rejection& rejection) const {

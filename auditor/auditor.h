@@ -1,12 +1,12 @@
 // Records what happens to each request.
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "auditor/approvals.h"
 #include "auditor/entries.h"
 #include "auditor/journal.h"
 #include "store/claim_ledger.h"
@@ -28,6 +28,7 @@ struct RecordedOutcome {
   std::string request_digest;
 };
 
+// Final ones only.
 std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transaction, std::span<const RequestKey> keys);
 
 // Thread-safe; concurrent calls share commits. Each call returns once its record is durable, waits out an absent
@@ -43,10 +44,14 @@ class Auditor {
   std::optional<Record> finish(const Attempt& attempt, const Report& report);
   std::optional<Record> refuse(const Claim& claim, const Admission& admission, const Report& report);
 
+  // Records the hold, gives the claim up and queues the `held` result and the alerts, in one transaction.
+  std::optional<Record> hold(const Claim& claim, const Admission& admission, const Report& report,
+                             std::int64_t expires_us, const KeyRing& signer);
+  // Where a job that was held stands. If it is still pending, the claim is given up again. Decisions are made under
+  // the same lock, so none is missed.
+  HeldJob resume(const Claim& claim, const PublicKeys& signers);
+
   [[nodiscard]] const std::string& worker() const { return worker_; }
-  // The `configuration` record that applies to requests from now on.
-  void set_configuration(std::int64_t seq) { configuration_ = seq; }
-  [[nodiscard]] std::int64_t configuration() const { return configuration_; }
 
   // For the intake, which decides under the chain's lock.
   Journal& journal() { return journal_; }
@@ -59,12 +64,13 @@ class Auditor {
     std::optional<Record> record;
   };
 
+  std::optional<Record> conclude(const Claim& claim, const Admission& admission, const Report& report,
+                                 bool never_started);
   std::optional<Record> submit(const Claim& claim, Draft draft);
   void append_all(Appender& appender, std::span<Entry* const> entries);
 
   store::ClaimLedger& claims_;
   std::string worker_;
-  std::atomic<std::int64_t> configuration_ = 0;
   Journal journal_;
   store::GroupCommit<Entry> group_;
 };

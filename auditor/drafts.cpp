@@ -53,6 +53,8 @@ void add_request(const Claim& claim, const Admission& admission, Json& facts, Co
                   {"limits", limits},
                   {"configuration", or_null(admission.configuration)}};
 
+  if (admission.decision) request["decision"] = *admission.decision;
+
   Json details = {{"user_id", text(admission.user_id)}, {"profile", text(admission.profile)},
                   {"task", text(admission.task)},       {"labels", Json::object()},
                   {"secrets", Json::array()},           {"files", list_files(admission.files, "input", contents)}};
@@ -93,11 +95,13 @@ void add_behaviour(const Report& report, Json& facts, Json& details) {
 
 void add_findings(const Report& report, Json& facts, Json& details) {
   facts["findings"] = details["findings"] = Json::array();
-  for (const auto& [finding, evidence, leak] : report.findings) {
+  for (const auto& [finding, evidence, leak, alert, raised_as] : report.findings) {
     facts["findings"].push_back({{"rule", finding.rule},
                                  {"severity", name_of(finding.severity)},
                                  {"technique", word(finding.technique)},
-                                 {"line", finding.line > 0 ? Json(finding.line) : Json()}});
+                                 {"line", finding.line > 0 ? Json(finding.line) : Json()},
+                                 {"alert", alert}});
+    if (!raised_as.empty()) facts["findings"].back()["raised_as"] = raised_as;
     Json detail = {{"explanation", finding.explanation}, {"evidence", text(evidence)}};
     if (leak) {
       detail["secret"] = {{"rule", leak->secret.rule},
@@ -107,6 +111,26 @@ void add_findings(const Report& report, Json& facts, Json& details) {
     }
     details["findings"].push_back(std::move(detail));
   }
+}
+
+Contents add_outcome(const Admission& admission, const Report& report, Json& facts) {
+  facts["status"] = name_of(report.status);
+  facts["exit_code"] = or_null(report.exit_code);
+  facts["signal"] = or_null(report.signal);
+  facts["limit_hit"] = report.limit_hit ? Json(name_of(*report.limit_hit)) : Json();
+  facts["usage"] = {
+      {"wall_ms", report.usage.wall_ms}, {"cpu_ms", report.usage.cpu_ms}, {"memory_kb", report.usage.memory_kb}};
+  facts["truncated"] = {{"stdout", report.stdout_truncated}, {"stderr", report.stderr_truncated}};
+
+  Contents contents = {{"stdout", report.stdout_text.bytes()}, {"stderr", report.stderr_text.bytes()}};
+  Json details = {{"reason", text(report.reason)},
+                  {"user_id", text(admission.user_id)},
+                  {"files", list_files(report.files, "output", contents)}};
+  add_redactions(report, facts, details);
+  add_behaviour(report, facts, details);
+  add_findings(report, facts, details);
+  contents["outcome"] = details.dump();
+  return contents;
 }
 
 }  // namespace
@@ -124,24 +148,18 @@ Draft draft_started(std::string_view worker, const Claim& claim, const Admission
 Draft draft_finished(std::string_view worker, const Claim& claim, const Admission& admission, const Report& report,
                      bool never_started) {
   Json facts = attempt_facts(worker, claim);
-  facts["status"] = name_of(report.status);
-  facts["exit_code"] = or_null(report.exit_code);
-  facts["signal"] = or_null(report.signal);
-  facts["limit_hit"] = report.limit_hit ? Json(name_of(*report.limit_hit)) : Json();
-  facts["usage"] = {
-      {"wall_ms", report.usage.wall_ms}, {"cpu_ms", report.usage.cpu_ms}, {"memory_kb", report.usage.memory_kb}};
-  facts["truncated"] = {{"stdout", report.stdout_truncated}, {"stderr", report.stderr_truncated}};
-
-  Contents contents = {{"stdout", report.stdout_text.bytes()}, {"stderr", report.stderr_text.bytes()}};
-  Json details = {{"reason", text(report.reason)},
-                  {"user_id", text(admission.user_id)},
-                  {"files", list_files(report.files, "output", contents)}};
-  add_redactions(report, facts, details);
-  add_behaviour(report, facts, details);
-  add_findings(report, facts, details);
-  contents["outcome"] = details.dump();
+  Contents contents = add_outcome(admission, report, facts);
   if (never_started) add_request(claim, admission, facts, contents);
   return make_draft(Kind::kFinished, facts.dump(), std::move(contents));
+}
+
+Draft draft_held(std::string_view worker, const Claim& claim, const Admission& admission, const Report& report,
+                 std::int64_t expires_us, const KeyRing& signer) {
+  Json facts = attempt_facts(worker, claim);
+  facts["expires_us"] = expires_us;
+  Contents contents = add_outcome(admission, report, facts);
+  add_request(claim, admission, facts, contents);
+  return make_draft(Kind::kHeld, facts.dump(), std::move(contents), &signer);
 }
 
 Draft draft_rejected(std::string_view worker, const Rejection& rejection) {

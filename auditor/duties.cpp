@@ -20,23 +20,31 @@ bool holds(const Record& record, const std::map<std::string, std::string>& conte
   });
 }
 
-}  // namespace
-
-std::int64_t record_configuration(Journal& journal, const KeyRing& keys, const Configuration& configuration) {
+std::int64_t record_unless_recent(Journal& journal, const KeyRing& keys, const Configuration& configuration,
+                                  std::int64_t compared) {
   std::map<std::string, std::string> contents;
   for (const auto& [name, text] : configuration) {
     if (!text.empty()) contents[name] = text.bytes();
   }
   std::int64_t seq = 0;
   journal.write([&](Appender& appender) {
-    // Workers with a few different files may take turns at starting.
-    const auto recent =
-        signed_records(appender.transaction(), Kind::kConfiguration, keys.public_keys(), kConfigurationsCompared);
+    const auto recent = signed_records(appender.transaction(), Kind::kConfiguration, keys.public_keys(), compared);
     const auto same = std::ranges::find_if(recent, [&](const Record& record) { return holds(record, contents); });
     seq =
         same != recent.end() ? same->seq : appender.append(make_draft(Kind::kConfiguration, "{}", contents, &keys)).seq;
   });
   return seq;
+}
+
+}  // namespace
+
+// Workers with a few different files may take turns at starting.
+std::int64_t record_configuration(Journal& journal, const KeyRing& keys, const Configuration& configuration) {
+  return record_unless_recent(journal, keys, configuration, kConfigurationsCompared);
+}
+
+std::int64_t record_reconfiguration(Journal& journal, const KeyRing& keys, const Configuration& configuration) {
+  return record_unless_recent(journal, keys, configuration, 1);
 }
 
 void record_start(Journal& journal, const KeyRing& keys, const WorkerStart& start) {

@@ -18,6 +18,9 @@ using Configuration = std::map<std::string, Scrubbed>;
 // Gives the seq of the record that holds them. That is the last such record if it is the same, or else a new one.
 std::int64_t record_configuration(Journal& journal, const KeyRing& keys, const Configuration& configuration);
 
+// The same for a running worker, where a return to an earlier one is a change too.
+std::int64_t record_reconfiguration(Journal& journal, const KeyRing& keys, const Configuration& configuration);
+
 struct WorkerStart {
   std::string worker;
   std::string command;  // `serve` or `run`

@@ -1,8 +1,10 @@
 // What the auditor is told. Job text is `Scrubbed`; every plain string is an id, a digest or a word of our own.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +25,22 @@ struct ReportedFinding {
   Finding finding;
   Scrubbed evidence;
   std::optional<Redaction> leak;
+  bool alert = true;
+  std::string raised_as;  // if it was an alert when the job was held, that alert's id
+};
+
+struct RaisedAlert {
+  std::string rule;
+  std::int64_t line = 0;
+  std::string id;
+};
+
+// An alert that is raised if this outcome is its agent's `count`th with one of the statuses.
+struct BurstRule {
+  std::span<const Status> statuses;
+  std::int64_t count = 0;
+  std::chrono::seconds within{};
+  Finding finding;
 };
 
 struct ReportedFile {
@@ -50,6 +68,7 @@ struct Admission {
   std::string code_digest;
   Limits limits;
   std::optional<std::int64_t> configuration;  // the record of the policy that applied
+  std::optional<std::int64_t> decision;       // of a job that was held, the record of its approval or veto
   Scrubbed code;
   Scrubbed stdin_text;
   Scrubbed user_id;
@@ -83,6 +102,7 @@ struct Report {
   std::vector<ReportedFinding> findings;
   std::vector<ReportedEvent> events;
   bool events_overflow = false;
+  std::optional<BurstRule> burst;
 };
 
 enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef };

@@ -46,9 +46,10 @@ constexpr const char* kOlderThan = R"(
         (SELECT seq FROM audit.admission_rows WHERE recorded_at >= {0} ORDER BY recorded_at LIMIT 1),
         (SELECT next_seq FROM audit.head))) old
     WHERE coalesce(
-      (SELECT recorded_at FROM audit.outcome_rows WHERE seq = old.seq),
+      (SELECT recorded_at FROM audit.outcome_rows WHERE seq = old.seq AND status <> 'held'),
       (SELECT recorded_at FROM audit.executions WHERE seq = old.seq AND finished_seq IS NULL),
-      (SELECT recorded_at FROM audit.event_rows WHERE seq = old.seq AND kind <> 'configuration')) < {0})";
+      (SELECT recorded_at FROM audit.event_rows WHERE seq = old.seq
+       AND kind NOT IN ('configuration', 'approval', 'veto'))) < {0})";
 
 std::string select_named(Transaction& transaction, const PublicKeys& keys, const Selector& selector,
                          Parameters& parameters) {
@@ -70,13 +71,16 @@ constexpr const char* kUnits = R"(
     WITH named (seq) AS MATERIALIZED ({}),
     keys AS (
       SELECT agent_id, request_id FROM named JOIN audit.admission_rows USING (seq)
-      UNION SELECT agent_id, request_id FROM named JOIN audit.outcome_rows USING (seq)),
+      UNION SELECT agent_id, request_id FROM named JOIN audit.outcome_rows USING (seq)
+      UNION SELECT agent_id, request_id FROM named JOIN audit.approvals USING (seq)),
     parts AS (
       SELECT agent_id, request_id, seq FROM keys JOIN audit.admission_rows USING (agent_id, request_id)
-      UNION SELECT agent_id, request_id, seq FROM keys JOIN audit.outcome_rows USING (agent_id, request_id))
+      UNION SELECT agent_id, request_id, seq FROM keys JOIN audit.outcome_rows USING (agent_id, request_id)
+      UNION SELECT agent_id, request_id, seq FROM keys JOIN audit.approvals USING (agent_id, request_id))
     SELECT * FROM (
       SELECT min(seq) OVER (PARTITION BY agent_id, request_id) AS first, seq, NULL AS kind FROM parts
-      UNION ALL SELECT seq, seq, kind FROM named JOIN audit.event_rows USING (seq)) unit
+      UNION ALL SELECT seq, seq, kind FROM named JOIN audit.event_rows USING (seq)
+        WHERE kind NOT IN ('approval', 'veto')) unit
     WHERE EXISTS (SELECT FROM audit.payloads WHERE seq = unit.seq)
     ORDER BY first, seq)";
 

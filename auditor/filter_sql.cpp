@@ -71,7 +71,8 @@ std::string match_status(const Strings& statuses, Parameters& parameters) {
 
 std::string has_alert_or_redaction(std::string_view condition) {
   return fmt::format(
-      "e.finished_seq IN (SELECT seq FROM audit.alerts WHERE {0} UNION ALL SELECT seq FROM audit.redactions WHERE {0})",
+      "e.finished_seq IN (SELECT seq FROM audit.alerts WHERE {0} UNION ALL SELECT seq FROM audit.redactions WHERE {0} "
+      "UNION ALL SELECT seq FROM audit.carried_alerts WHERE {0})",
       condition);
 }
 
@@ -80,7 +81,10 @@ std::string has_severe_alert(Severity least, const Strings& rules, Parameters& p
   const Strings severities(kNames<Severity>.begin() + static_cast<int>(least), kNames<Severity>.end());
   Strings conditions = {"severity " + is_among(parameters, severities)};
   if (!rules.empty()) conditions.push_back("rule " + is_among(parameters, rules));
-  return fmt::format("e.finished_seq IN (SELECT seq FROM audit.alerts WHERE {})", all_of(conditions));
+  return fmt::format(
+      "e.finished_seq IN (SELECT seq FROM audit.alerts WHERE {0} "
+      "UNION ALL SELECT seq FROM audit.carried_alerts WHERE {0})",
+      all_of(conditions));
 }
 
 // A rejected message may not parse, so its fields are looked for in the ways in which JSON writers spell them.

@@ -31,6 +31,8 @@ class JsonView {
   [[nodiscard]] bool is_null() const { return !element_ || element_->is_null(); }
   [[nodiscard]] bool is_text() const { return element_ && element_->is_string(); }
 
+  [[nodiscard]] bool is_false() const { return element_ && element_->is_bool() && !as<bool>(); }
+
   // Looks into a value that may have been erased: whatever is not there is null.
   JsonView operator[](std::string_view name) const { return find(name).value_or(JsonView()); }
   [[nodiscard]] std::vector<JsonView> items() const;

@@ -20,7 +20,7 @@ bool is_erased(const Reading& r) { return r.outcome.is_null(); }
 
 Json reason_of(const Reading& r) {
   if (!is_erased(r)) return at(r.outcome, "reason");
-  return r.is(Kind::kFinished) ? kErasedOutcome : kErasedRejection;
+  return r.is(Kind::kRejected) ? kErasedRejection : kErasedOutcome;
 }
 
 Json place_of(const Record& record) { return {{"seq", record.seq}, {"hash", to_hex(record.hash)}}; }
@@ -83,6 +83,11 @@ Json result_blocked(const Reading& r) {
 
 Json result_alerts(const Reading& r) {
   Json alerts = Json::array();
+  for (const Json& finding : r.facts.at("findings")) {
+    if (!finding.contains("raised_as")) continue;
+    alerts.push_back(
+        {{"id", finding.at("raised_as")}, {"rule", finding.at("rule")}, {"severity", finding.at("severity")}});
+  }
   for (const std::size_t i : r.alerts()) {
     const Json& finding = r.facts.at("findings").at(i);
     alerts.push_back({{"id", r.alert_id(i)}, {"rule", finding.at("rule")}, {"severity", finding.at("severity")}});
@@ -94,7 +99,7 @@ Json result_alerts(const Reading& r) {
 
 Outgoing render_result(const Record& record) {
   const Reading r(record);
-  const bool accepted = r.is(Kind::kFinished);
+  const bool accepted = r.is(Kind::kFinished) || r.is(Kind::kHeld);
   const bool has_outcome = accepted && !is_erased(r);
   const auto fact = [&](std::string_view name, const Json& otherwise) {
     return has_outcome ? r.facts.at(name) : otherwise;

@@ -8,10 +8,10 @@
 
 namespace glovebox::auditor {
 
-// Of a `finished` or `rejected` record.
+// Of a `finished`, `held` or `rejected` record.
 Outgoing render_result(const Record& record);
 
-// An OCSF Detection Finding, of one finding in a `finished` record.
+// An OCSF Detection Finding, of one finding in a `finished` or `held` record.
 Outgoing render_alert(const Record& record, std::size_t finding);
 
 // Of a `rejected` record.

@@ -63,16 +63,18 @@ void admission_rows(const RecordView& r, BinaryRows& rows) {
 }
 
 void outcome_rows(const RecordView& r, BinaryRows& rows) {
-  if (!r.is(Kind::kFinished)) return;
+  if (!r.is(Kind::kFinished) && !r.is(Kind::kHeld)) return;
   const JsonView usage = r.facts.at("usage");
   std::int64_t redactions = 0;
   for (const JsonView redaction : r.facts.at("redactions").items()) {
     if (__builtin_add_overflow(redactions, redaction.at("count").integer(), &redactions)) throw Malformed();
   }
+  std::size_t alerts = r.alerts.size();
+  for (const JsonView finding : r.facts["findings"].items()) alerts += finding["raised_as"].is_null() ? 0 : 1;
   add(rows, r,
       {scalar(r.facts.at("request_digest")), scalar(r.facts.at("status")), scalar(r.facts.at("exit_code")),
        scalar(r.facts.at("signal")), scalar(r.facts.at("limit_hit")), scalar(usage.at("wall_ms")),
-       scalar(usage.at("cpu_ms")), scalar(usage.at("memory_kb")), redactions, count(r.alerts.size()),
+       scalar(usage.at("cpu_ms")), scalar(usage.at("memory_kb")), redactions, count(alerts),
        scalar(r.outcome()["reason"])});
 }
 
@@ -94,7 +96,8 @@ void alert_rows(const RecordView& r, BinaryRows& rows) {
 
 void redaction_rows(const RecordView& r, BinaryRows& rows) {
   const std::vector<JsonView> facts = r.facts["redactions"].items();
-  if (facts.empty()) return;
+  // A held job's are listed again with its outcome.
+  if (facts.empty() || r.is(Kind::kHeld)) return;
   const std::vector<JsonView> details = r.outcome()["redactions"].items();
   for (std::size_t i = 0; i < facts.size(); ++i) {
     const JsonView detail = item(details, i);
@@ -105,7 +108,7 @@ void redaction_rows(const RecordView& r, BinaryRows& rows) {
 }
 
 void event_rows(const RecordView& r, BinaryRows& rows) {
-  if (r.is(Kind::kStarted) || r.is(Kind::kFinished)) return;
+  if (r.is(Kind::kStarted) || r.is(Kind::kFinished) || r.is(Kind::kHeld)) return;
   if (r.payload("act").empty()) return add(rows, r, {r.kind, scalar(r.outcome()["reason"]), Cell()});
   const JsonDocument act(r.payload("act"));
   add(rows, r, {r.kind, scalar(act.root()["reason"]), scalar(act.root()["by"])});

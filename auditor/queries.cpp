@@ -31,11 +31,13 @@ std::vector<Source> sources_of(const Filter& filter) {
     for (const std::string& status : filter.statuses) sources.push_back({"outcome_rows", "status", status});
   } else if (filter == Filter{.rules = filter.rules}) {
     for (const std::string& rule : filter.rules) {
-      for (const char* table : {"alert_rows", "redaction_rows"}) sources.push_back({table, "rule", rule});
+      for (const char* table : {"alert_rows", "carried_alerts", "redaction_rows"})
+        sources.push_back({table, "rule", rule});
     }
   } else if (filter.severity && filter == Filter{.severity = filter.severity}) {
     for (const auto name : std::span(kNames<Severity>).subspan(static_cast<std::size_t>(*filter.severity))) {
-      sources.push_back({"alert_rows", "severity", std::string(name)});
+      for (const char* table : {"alert_rows", "carried_alerts"})
+        sources.push_back({table, "severity", std::string(name)});
     }
   }
   return sources;
@@ -66,10 +68,12 @@ std::string page_by_outcome(std::span<const Source> sources, const Page& page, P
   std::string pages;
   for (const auto& [table, column, value] : sources) {
     pages += fmt::format(
-        "{}(SELECT DISTINCT recorded_at, seq FROM audit.{} WHERE {} = {} AND {} ORDER BY 1 DESC, 2 DESC LIMIT $1)",
+        "{}(SELECT DISTINCT recorded_at, seq FROM audit.{} WHERE {} = {} AND {} "
+        "AND seq NOT IN (SELECT seq FROM past) ORDER BY 1 DESC, 2 DESC LIMIT $1)",
         pages.empty() ? "" : " UNION ", table, column, bind_value(parameters, store::storable(value), "text"), on_page);
   }
   return fmt::format(R"(
+      WITH past AS MATERIALIZED (SELECT seq FROM audit.past_holds)
       SELECT * FROM audit.executions WHERE finished_seq = ANY (ARRAY(SELECT seq FROM ({}) newest))
       ORDER BY finished_at DESC, finished_seq DESC LIMIT $1)",
                      pages);
@@ -125,13 +129,6 @@ Json describe_behaviour(const Reading& r) {
   return behaviour;
 }
 
-Json describe_findings(const Reading& r) {
-  Json findings = r.facts.at("findings");
-  const Json& details = at(r.outcome, "findings");
-  for (std::size_t i = 0; i < details.size(); ++i) findings.at(i).update(details.at(i));
-  return findings;
-}
-
 }  // namespace
 
 std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter, const Page& page) {
@@ -152,7 +149,8 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
     std::vector<std::int64_t> seqs;
     for (const store::Row& row : transaction.query(R"(
         SELECT seq FROM audit.admission_rows WHERE agent_id = $1 AND request_id = $2
-        UNION SELECT seq FROM audit.outcome_rows WHERE agent_id = $1 AND request_id = $2)",
+        UNION SELECT seq FROM audit.outcome_rows WHERE agent_id = $1 AND request_id = $2
+        UNION SELECT seq FROM audit.approvals WHERE agent_id = $1 AND request_id = $2)",
                                                    {agent_id, request_id})) {
       seqs.push_back(row.integer(0));
     }
@@ -162,9 +160,9 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
     for (const auto& [seq, record] : load_records(transaction, seqs)) {
       const Reading reading(record);
       if (!reading.request.is_null()) shown["request"] = describe_request(reading);
-      if (reading.is(Kind::kFinished)) {
+      if (seq == rows.front().at("finished_seq")) {
         shown["result"] = Json::parse(render_result(record).value.bytes());
-        shown["findings"] = describe_findings(reading);
+        shown["findings"] = reading.findings();
         shown["behaviour"] = describe_behaviour(reading);
       }
       shown["records"].push_back(describe(record));

@@ -35,10 +35,16 @@ std::vector<std::size_t> Reading::alerts() const {
   std::vector<std::size_t> indexes;
   const Json& findings = at(facts, "findings");
   for (std::size_t i = 0; i < findings.size(); ++i) {
-    const auto severity = from_name<Severity>(findings.at(i).at("severity").get<std::string>());
-    if (is_alert(severity.value_or(Severity::kCritical))) indexes.push_back(i);
+    if (at(findings.at(i), "alert") != false) indexes.push_back(i);
   }
   return indexes;
+}
+
+Json Reading::findings() const {
+  Json whole = facts.at("findings");
+  const Json& details = at(outcome, "findings");
+  for (std::size_t i = 0; i < details.size(); ++i) whole.at(i).update(details.at(i));
+  return whole;
 }
 
 std::string Reading::alert_id(std::size_t finding) const { return auditor::alert_id(record, finding); }

@@ -39,6 +39,8 @@ class Reading {
   // Empty if there is none.
   [[nodiscard]] std::string_view payload(std::string_view name) const;
 
+  // Each finding's facts, with its details.
+  [[nodiscard]] Json findings() const;
   // The indexes of the findings that are alerts, and the id of one.
   [[nodiscard]] std::vector<std::size_t> alerts() const;
   [[nodiscard]] std::string alert_id(std::size_t finding) const;

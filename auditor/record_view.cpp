@@ -1,15 +1,12 @@
 #include "auditor/record_view.h"
 
-#include "core/finding.h"
-
 namespace glovebox::auditor {
 namespace {
 
 std::vector<std::size_t> alerts_among(const std::vector<JsonView>& findings) {
   std::vector<std::size_t> indexes;
   for (std::size_t i = 0; i < findings.size(); ++i) {
-    const auto severity = from_name<Severity>(findings[i].at("severity").text());
-    if (is_alert(severity.value_or(Severity::kCritical))) indexes.push_back(i);
+    if (!findings[i]["alert"].is_false()) indexes.push_back(i);
   }
   return indexes;
 }

@@ -5,6 +5,7 @@ glovebox_folder(
     audit_options.cpp
     command_line.cpp
     commands/alerts.cpp
+    commands/approvals.cpp
     commands/audit.cpp
     commands/audit_list.cpp
     commands/doctor.cpp
@@ -28,8 +29,10 @@ glovebox_folder(
     filter_arguments.cpp
     job_input.cpp
     out_folder.cpp
+    policy_file.cpp
     presenter.cpp
     secrets.cpp
+    sections.cpp
     services.cpp
     settings.cpp
     signals.cpp

@@ -171,6 +171,7 @@ class Parser {
     add(app_, "alerts", "Print the alerts topic", "alerts --follow", [](auto& call, auto& a) {
       return alerts(call, a.follow);
     }).add_flag("--follow", given_.follow, "Go on printing new alerts");
+    add_approval_commands(root().group("approvals", "Decide on held jobs"));
     add_key_commands(root().group("keys", "The key ring"));
     add(app_, "migrate", "Bring the database's schema up to date", "migrate",
         [](auto& call, auto&) { return migrate(call); });

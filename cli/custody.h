@@ -5,7 +5,7 @@
 
 namespace glovebox::cli {
 
-// With the text of the rules and the policy that these settings put in force.
-pipeline::CustodySettings custody_settings(const Settings& settings, const Redactor& redactor);
+pipeline::CustodySettings custody_settings(const Settings& settings, const Redactor& redactor,
+                                           pipeline::LoadedPolicy policy);
 
 }  // namespace glovebox::cli

@@ -36,17 +36,16 @@ Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std
       keys_(load_key_ring(settings)),
       scrubber_(with_key_ring(scrubbing, keys_)),
       log_(scrubber_, settings.log_level),
-      policy_(or_throw(policy::load_profiles(settings.config))),
       backend_(make_backend(settings, languages_)),
       database_(database_url(settings)),
       files_(database_, keys_, std::chrono::seconds(settings.file_lifetime_s), patience()),
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
       intake_(stages(), languages_),
-      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets) {}
+      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets, settings.keyring) {}
 
 pipeline::Stages Engine::stages() {
-  return {keys_, scrubber_, policy_, *backend_, inbox_, auditor_, database_, files_, log_};
+  return {keys_, scrubber_, policy_, profiles_, *backend_, inbox_, auditor_, database_, files_, log_};
 }
 
 store::Patience Engine::patience() const {

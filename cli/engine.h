@@ -33,6 +33,7 @@ class Engine {
   scrubber::Scrubber scrubber_;
   Logger log_;
   policy::Policy policy_;
+  pipeline::LivePolicy profiles_;
   std::set<std::string> languages_;
   std::unique_ptr<executor::Backend> backend_;
   store::Database database_;

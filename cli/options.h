@@ -54,6 +54,7 @@ void add_audit_commands(Command audit);
 void add_export_commands(Command audit);
 void add_proof_commands(Command audit);
 void add_lifecycle_commands(Command audit);
+void add_approval_commands(Command approvals);
 void add_key_commands(Command keys);
 
 }  // namespace glovebox::cli

@@ -12,6 +12,7 @@ namespace glovebox::cli {
 namespace {
 
 std::atomic<int> event_for_handler = -1;
+std::atomic<bool> hung_up = false;
 
 void handle_with(void (*handler)(int)) {
   struct sigaction action{};
@@ -44,5 +45,13 @@ StopSignals::StopSignals() : event_(::eventfd(0, EFD_CLOEXEC)) {
 }
 
 StopSignals::~StopSignals() { on_signal(0); }
+
+std::function<bool()> catch_hangups() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*number*/) { hung_up = true; };
+  action.sa_flags = SA_RESTART;
+  ::sigaction(SIGHUP, &action, nullptr);
+  return [] { return hung_up.exchange(false); };
+}
 
 }  // namespace glovebox::cli

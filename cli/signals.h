@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <thread>
 
@@ -21,5 +22,8 @@ class StopSignals {
   std::stop_source source_;
   std::jthread waiter_;
 };
+
+// From now on SIGHUP does not end the process. The function says whether one has come since it was last called.
+std::function<bool()> catch_hangups();
 
 }  // namespace glovebox::cli

@@ -28,17 +28,17 @@ std::string context_of(const RequestKey& key) { return fmt::format("inbox {} {}"
 Inbox::Inbox(store::Database& database, const KeyRing& keys, std::string worker, std::chrono::milliseconds lease)
     : database_(database), keys_(keys), worker_(std::move(worker)), lease_(lease) {}
 
-std::map<RequestKey, std::string> Inbox::find(Transaction& transaction, std::span<const RequestKey> keys) {
-  std::map<RequestKey, std::string> digests;
-  if (keys.empty()) return digests;
+std::map<RequestKey, Stored> Inbox::find(Transaction& transaction, std::span<const RequestKey> keys) {
+  std::map<RequestKey, Stored> found;
+  if (keys.empty()) return found;
   for (const Row& row : transaction.query(R"(
-      SELECT agent_id, request_id, request_digest
+      SELECT agent_id, request_id, request_digest, held_until > now()
       FROM glovebox.inbox JOIN unnest($1::text[], $2::text[]) AS wanted (agent_id, request_id)
       USING (agent_id, request_id))",
                                           store::key_parameters(keys))) {
-    digests[{std::string(row.text(0)), std::string(row.text(1))}] = row.text(2);
+    found[{std::string(row.text(0)), std::string(row.text(1))}] = {std::string(row.text(2)), row.text(3) == "t"};
   }
-  return digests;
+  return found;
 }
 
 void Inbox::add(Transaction& transaction, std::span<const Arrival> arrivals) const {
@@ -85,9 +85,10 @@ store::Rows Inbox::update(const std::string& sql, const std::vector<Value>& para
 // A claim need not be durable by itself: if a crash undoes it, the fence refuses its `started` record.
 std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& first, const Value& second) {
   const std::string sql = fmt::format(R"(
-      UPDATE glovebox.inbox SET attempt = attempt + 1, worker = $1, leased_until = now() + $2 * interval '1 ms'
+      UPDATE glovebox.inbox
+      SET attempt = attempt + 1, worker = $1, leased_until = now() + $2 * interval '1 ms', held_until = NULL
       WHERE id = ANY (ARRAY(SELECT id FROM glovebox.inbox WHERE {} FOR UPDATE SKIP LOCKED))
-      RETURNING id, attempt, agent_id, request_id, request_digest, topic, "partition", "offset", sealed)",
+      RETURNING id, attempt, agent_id, request_id, request_digest, topic, "partition", "offset", sealed, was_held)",
                                       choice);
   std::vector<Claimed> claims;
   const Value may_take_over = Value::boolean(Clock::now() > last_outage_.load() + lease_ / 2);
@@ -98,7 +99,7 @@ std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& fi
                 .request_digest = std::string(row.text(4))};
     if (!row.is_null(5)) claim.origin = Origin{std::string(row.text(5)), row.integer(6), row.integer(7)};
     auto message = keys_.open(row.bytes(8), context_of(claim.key));
-    claims.push_back({std::move(claim), std::move(message)});
+    claims.push_back({std::move(claim), std::move(message), row.text(9) == "t"});
   }
   std::ranges::sort(claims, {}, [](const Claimed& each) { return each.claim.row; });
   return claims;
@@ -106,13 +107,18 @@ std::vector<Claimed> Inbox::claim_where(std::string_view choice, const Value& fi
 
 std::vector<Claimed> Inbox::claim(std::size_t most, std::span<const std::int64_t> held) {
   return claim_where(
-      fmt::format("(leased_until IS NULL OR {}) AND id <> ALL ($3::bigint[]) ORDER BY id LIMIT $4", kLapsed),
+      fmt::format(
+          "held_until IS NULL AND (leased_until IS NULL OR {}) AND id <> ALL ($3::bigint[]) ORDER BY id LIMIT $4",
+          kLapsed),
       Array(held), static_cast<std::int64_t>(most));
 }
 
 std::optional<Claimed> Inbox::claim(const RequestKey& key) {
-  auto claims = claim_where(fmt::format("agent_id = $3 AND request_id = $4 AND (attempt = 0 OR {})", kLapsed),
-                            key.agent_id, key.id);
+  auto claims =
+      claim_where(fmt::format("agent_id = $3 AND request_id = $4 AND (held_until IS NULL OR held_until <= now()) "
+                              "AND (worker IS NULL OR {})",
+                              kLapsed),
+                  key.agent_id, key.id);
   if (claims.empty()) return std::nullopt;
   return std::move(claims.front());
 }
@@ -128,7 +134,24 @@ void Inbox::renew(std::span<const std::int64_t> rows) {
 }
 
 std::int64_t Inbox::depth() {
-  return database_.query(Mode::kSnapshot, "SELECT count(*) FROM glovebox.inbox")[0].integer(0);
+  return database_.query(Mode::kSnapshot, "SELECT count(*) FROM glovebox.inbox WHERE held_until IS NULL")[0].integer(0);
+}
+
+void Inbox::wake(Transaction& transaction, const RequestKey& key) {
+  transaction.query("UPDATE glovebox.inbox SET held_until = NULL WHERE agent_id = $1 AND request_id = $2",
+                    {key.agent_id, key.id});
+}
+
+void Inbox::wake_expired() {
+  update(R"(
+      UPDATE glovebox.inbox SET held_until = NULL
+      WHERE id = ANY (ARRAY(SELECT id FROM glovebox.inbox WHERE held_until <= now() FOR UPDATE SKIP LOCKED)))",
+         {});
+}
+
+std::int64_t Inbox::parked_of(const std::string& agent_id) {
+  const std::string sql = "SELECT count(*) FROM glovebox.inbox WHERE agent_id = $1 AND held_until IS NOT NULL";
+  return database_.query(Mode::kSnapshot, sql, {agent_id})[0].integer(0);
 }
 
 std::vector<Value> Inbox::fence_parameters(std::span<const Claim* const> claims) const {
@@ -155,6 +178,16 @@ std::map<std::int64_t, std::int64_t> Inbox::close(Transaction& transaction, std:
   const std::string sql = fmt::format("DELETE FROM glovebox.inbox WHERE {} RETURNING id, awaited", kFence);
   for (const Row& row : transaction.query(sql, fence_parameters(claims))) awaited[row.integer(0)] = row.integer(1);
   return awaited;
+}
+
+// The attempt's number is used again, safely: only the claim that is given up here ever had it.
+std::optional<std::int64_t> Inbox::park(Transaction& transaction, const Claim& claim, std::int64_t until_us) {
+  const store::Rows rows = transaction.query(R"(
+      UPDATE glovebox.inbox
+      SET attempt = attempt - 1, worker = NULL, leased_until = NULL, held_until = $4, was_held = true
+      WHERE id = $1 AND attempt = $2 AND worker = $3 RETURNING awaited)",
+                                             {claim.row, claim.attempt, worker_, Value::time(until_us)});
+  return rows.empty() ? std::nullopt : std::optional(rows[0].integer(0));
 }
 
 }  // namespace glovebox::ingest

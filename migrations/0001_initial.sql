@@ -95,9 +95,10 @@ CREATE TABLE audit.outcome_rows (
   memory_kb      bigint NOT NULL,
   redactions     bigint NOT NULL,
   alerts         integer NOT NULL,
-  reason         text,
-  UNIQUE (request_id, agent_id)                    -- one recorded outcome per request
+  reason         text
 );
+-- One recorded outcome per request, and before it at most one row that says `held`.
+CREATE UNIQUE INDEX ON audit.outcome_rows (request_id, agent_id, (status = 'held'));
 
 CREATE TABLE audit.alert_rows (
   seq         bigint NOT NULL,

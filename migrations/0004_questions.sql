@@ -22,7 +22,8 @@ SELECT x.seq, x.erasure_seq, erasure.recorded_at AS erased_at
 FROM audit.erased x
 JOIN audit.event_rows erasure ON erasure.seq = x.erasure_seq;
 
--- One row for each accepted request, with its latest attempt. `status` is NULL until it has an outcome.
+-- One row for each accepted request, with its latest attempt. `status` is NULL until it has an outcome or is
+-- held.
 CREATE VIEW audit.executions AS
 SELECT a.agent_id, a.request_id, a.user_id, a.language, a.profile, a.task, a.labels, a.code_digest, a.code_preview,
        o.status, o.reason, o.exit_code, o.signal, o.limit_hit, o.wall_ms, o.cpu_ms, o.memory_kb, o.redactions, o.alerts,
@@ -34,7 +35,7 @@ SELECT a.agent_id, a.request_id, a.user_id, a.language, a.profile, a.task, a.lab
        a.seq,
        o.seq AS finished_seq
 FROM audit.admission_rows a
-LEFT JOIN audit.outcome_rows o USING (agent_id, request_id)
+LEFT JOIN audit.outcome_rows o ON o.agent_id = a.agent_id AND o.request_id = a.request_id AND o.seq >= a.seq
 WHERE NOT EXISTS (
   SELECT FROM audit.admission_rows later
   WHERE later.agent_id = a.agent_id AND later.request_id = a.request_id AND later.seq > a.seq);

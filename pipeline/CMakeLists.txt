@@ -1,5 +1,6 @@
 glovebox_folder(
   SOURCES
+    alerting.cpp
     budget.cpp
     custodian.cpp
     direct.cpp
@@ -10,6 +11,7 @@ glovebox_folder(
     media_type.cpp
     pipeline.cpp
     relay.cpp
+    reloader.cpp
     reporter.cpp
     retention.cpp
     sweeper.cpp

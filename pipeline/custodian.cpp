@@ -39,8 +39,8 @@ Custodian::Custodian(Stages stages, CustodySettings settings, std::optional<inge
   checkpoint(keys);
 
   auditor::Journal& journal = stages_.auditor.journal();
-  const std::int64_t configuration = auditor::record_configuration(journal, keys, settings_.configuration);
-  stages_.auditor.set_configuration(configuration);
+  const std::int64_t configuration = auditor::record_configuration(journal, keys, settings_.policy.texts);
+  stages_.profiles.set({settings_.policy.profiles, configuration});
   auditor::record_start(journal, keys,
                         {stages_.auditor.worker(),
                          kafka_ ? "serve" : "run",

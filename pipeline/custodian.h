@@ -20,7 +20,7 @@ struct CustodySettings {
   std::chrono::seconds checkpoint_interval{};
   std::chrono::seconds verify_interval{};
   Scrubbed host;
-  auditor::Configuration configuration;
+  LoadedPolicy policy;
 };
 
 // The latest few notes on the checkpoints topic that one of `keys` signed, oldest first. Throws Failure.

@@ -60,6 +60,10 @@ class Runner {
       if (!seq) {
         for (const auto& [key, outcome] : auditor::find_outcomes(transaction, {&*receipt.key, 1})) seq = outcome.seq;
       }
+      if (!seq) {
+        for (const auto& [key, held] : held_answers(transaction, ingest::Inbox::find(transaction, {&*receipt.key, 1})))
+          seq = held;
+      }
       if (!seq) return;
       auto records = auditor::load_records(transaction, {&*seq, 1});
       if (records.empty()) throw Failure(fmt::format("record {} is gone; run `glovebox audit verify`", *seq));

@@ -4,6 +4,7 @@ namespace glovebox::pipeline {
 namespace {
 
 constexpr std::chrono::milliseconds kLookAgain{200};
+constexpr std::chrono::seconds kExpireEvery{1};
 
 }  // namespace
 
@@ -23,10 +24,15 @@ Dispatcher::~Dispatcher() = default;
 
 void Dispatcher::claim_until(const std::stop_token& stop) {
   bool failing = false;
+  std::chrono::steady_clock::time_point next_expiry;
   for (; !stop.stop_requested(); wakeup_.wait_for(kLookAgain, stop)) {
     const std::vector<std::int64_t> held = leases_.rows();
     if (held.size() >= slots_) continue;
     try {
+      if (const auto now = std::chrono::steady_clock::now(); now >= next_expiry) {
+        stages_.inbox.wake_expired();
+        next_expiry = now + kExpireEvery;
+      }
       for (ingest::Claimed& claimed : stages_.inbox.claim(slots_ - held.size(), held)) {
         const std::lock_guard lock(mutex_);
         queue_.emplace_back(leases_, std::move(claimed));

@@ -27,6 +27,15 @@ std::optional<std::string> missing_upload(store::Transaction& transaction, const
 
 }  // namespace
 
+std::map<RequestKey, std::int64_t> held_answers(store::Transaction& transaction,
+                                                const std::map<RequestKey, ingest::Stored>& stored) {
+  std::vector<RequestKey> parked;
+  for (const auto& [key, row] : stored) {
+    if (row.parked) parked.push_back(key);
+  }
+  return auditor::find_held(transaction, parked);
+}
+
 // A message as far as it can be judged without the database.
 struct Intake::Candidate {
   const Incoming* message = nullptr;
@@ -87,7 +96,10 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
     if (!candidate.rejection) keys.push_back(candidate.key);
   }
   const auto outcomes = auditor::find_outcomes(transaction, keys);
-  auto digests = ingest::Inbox::find(transaction, keys);
+  const auto stored = ingest::Inbox::find(transaction, keys);
+  const auto held = held_answers(transaction, stored);
+  std::map<RequestKey, std::string> digests;
+  for (const auto& [key, row] : stored) digests[key] = row.request_digest;
   for (const auto& [key, outcome] : outcomes) digests[key] = outcome.request_digest;
 
   const auto reject = [&](const auditor::Rejection& rejected) {
@@ -113,6 +125,11 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
     } else {
       if (message->origin) repeats.push_back(key);
       receipts.push_back({key});
+      // A repeat of a held request is told so now, and is owed the final result too.
+      if (const auto hold = held.find(key); hold != held.end()) {
+        if (message->origin) appender.publish_result(hold->second);
+        receipts.back().answer = hold->second;
+      }
     }
   }
   stages_.inbox.add(transaction, arrivals);

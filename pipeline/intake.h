@@ -12,9 +12,13 @@ namespace glovebox::pipeline {
 
 struct Receipt {
   std::optional<RequestKey> key;       // nothing if no result is owed
-  std::optional<std::int64_t> answer;  // the record that holds the answer; nothing while the request is in the inbox
+  std::optional<std::int64_t> answer;  // the record that holds the answer; nothing while the request awaits a worker
   Scrubbed rejection;                  // why the message cannot be used, if it cannot
 };
+
+// The `held` records of those that are parked.
+std::map<RequestKey, std::int64_t> held_answers(store::Transaction& transaction,
+                                                const std::map<RequestKey, ingest::Stored>& stored);
 
 // Thread-safe.
 class Intake {

@@ -1,6 +1,8 @@
 #include "pipeline/pipeline.h"
 
+#include "core/clock.h"
 #include "ingest/parse.h"
+#include "pipeline/alerting.h"
 #include "pipeline/hints.h"
 #include "pipeline/reporter.h"
 #include "pipeline/uploads.h"
@@ -10,7 +12,7 @@ namespace {
 
 // A denied request is given nothing, and must not learn from its redactions what it could not have read.
 scrubber::SecretNames secrets_given(const Request& request, const policy::Decision& decision) {
-  if (!decision.allows_run()) return {};
+  if (decision.denial) return {};
   return {request.secrets.begin(), request.secrets.end()};
 }
 
@@ -18,25 +20,76 @@ std::size_t output_capacity(const Limits& limits) {
   return std::min(static_cast<std::size_t>(limits.output_kb) * 1024, kMaxMessageBytes);
 }
 
+// All that is known before a run: the decision's findings, and the secrets that the reporter met in the request.
+std::vector<Finding> findings_so_far(Reporter reporter) {
+  std::vector<Finding> findings;
+  for (auto& reported : reporter.report({.status = Status::kHeld}).findings)
+    findings.push_back(std::move(reported.finding));
+  return findings;
+}
+
 }  // namespace
 
-Pipeline::Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets)
+Pipeline::Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets,
+                   std::filesystem::path keyring)
     : stages_(stages),
       max_attempts_(max_attempts),
       secrets_(std::move(secrets)),
+      keyring_(std::move(keyring)),
       confinement_{std::string(stages.backend.name()), stages.backend.controls()} {}
 
 std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed) const {
   // Past the attempt that should have recorded `interrupted`, even reading the request may be what kills workers.
   if (!claimed.message || claimed.claim.attempt > max_attempts_ + 1) return give_up(claimed.claim);
   Expected<Request> request = ingest::parse_request(*claimed.message).request;
-  return request ? run(claimed.claim, *request) : give_up(claimed.claim);
+  if (!request) return give_up(claimed.claim);
+  if (!claimed.was_held) return run(claimed.claim, *request, std::nullopt);
+
+  const Held held = stages_.auditor.resume(claimed.claim, KeyRing::load(keyring_).value_or(stages_.keys).public_keys());
+  if (held->standing != auditor::Standing::kPending) return run(claimed.claim, *request, held);
+  stages_.log.warning("a held job has no decision with a valid signature, and stays held", {claimed.claim.key});
+  return held->record;
 }
 
-// The outcome of a request that is not to run. Loads the uploads of one that is.
-std::optional<Outcome> Pipeline::obstacle(const Claim& claim, Request& request,
-                                          const policy::Decision& decision) const {
-  if (!decision.allows_run()) return Outcome{.status = Status::kDenied, .reason = *decision.denial};
+// The digest is taken again from what would run, since the inbox's own column is not signed.
+std::optional<Outcome> Pipeline::unless_approved(const auditor::HeldJob& held, const Request& request) const {
+  using auditor::Standing;
+  if (held.standing == Standing::kRejected) {
+    return Outcome{.status = Status::kDenied, .reason = fmt::format("A reviewer rejected this job: {}", held.reason)};
+  }
+  if (held.standing == Standing::kExpired) {
+    return Outcome{.status = Status::kExpired,
+                   .reason = fmt::format("This job was held, and nobody approved it by {}. Remove what it was held "
+                                         "for, or ask for a review, and send it under a new id.",
+                                         rfc3339(held.expires_us))};
+  }
+  if (held.standing == Standing::kApproved &&
+      stages_.keys.matches(held.request_digest, ingest::canonical_content(request))) {
+    return std::nullopt;
+  }
+  stages_.log.error("a held job does not match its record; run `glovebox audit verify`", {request.key});
+  return Outcome{.status = Status::kError,
+                 .reason = "The record of this job's hold is damaged, so it did not run. Send it under a new id."};
+}
+
+Outcome Pipeline::hold_or_deny(const Claim& claim, const policy::Decision& decision, std::int64_t until_us) const {
+  if (const std::int64_t most = decision.profile->max_held; stages_.inbox.parked_of(claim.key.agent_id) >= most) {
+    return {.status = Status::kDenied,
+            .reason = fmt::format("{} But this agent already has {} held, which is its max_held. Send this one under "
+                                  "a new id once those are decided.",
+                                  *decision.hold, most)};
+  }
+  return {.status = Status::kHeld,
+          .reason = fmt::format("{} Another result follows when a reviewer decides, or at {}. To go on without one, "
+                                "change the job and send it under a new id.",
+                                *decision.hold, rfc3339(until_us))};
+}
+
+// The outcome of a request that cannot run, whatever its code says. Loads the uploads of one that can.
+std::optional<Outcome> Pipeline::obstacle(const Claim& claim, Request& request, const policy::Decision& decision,
+                                          const Held& held) const {
+  if (auto refusal = held ? unless_approved(*held, request) : std::nullopt) return refusal;
+  if (decision.denial) return Outcome{.status = Status::kDenied, .reason = *decision.denial};
   if (claim.attempt > max_attempts_) {
     return Outcome{.status = Status::kInterrupted,
                    .reason = fmt::format("A worker was lost in each of {} attempts to run this job.", max_attempts_)};
@@ -50,15 +103,31 @@ executor::Job Pipeline::job_for(const Request& request, const policy::Decision& 
   return job;
 }
 
-std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request) const {
-  const auto& [keys, scrubber, policy, backend, inbox, auditor, database, files, log] = stages_;
-  const policy::Decision decision = policy.review(request);
+std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request, const Held& held) const {
+  const auto& [keys, scrubber, policy, profiles, backend, inbox, auditor, database, files, log] = stages_;
+  const auto in_force = profiles.get();
+  policy::Decision decision = policy.grant(request, in_force->profiles);
+  std::optional<Outcome> refusal = obstacle(claim, request, decision, held);
+  policy.inspect(request, decision);
   const auto job_scrubber = scrubber.given(secrets_given(request, decision));
+
+  // Up to here the decision is open: whatever else reviews a request adds to its findings, or sets its hold.
   Reporter reporter(stages_, *job_scrubber, claim.key.agent_id);
-  const std::optional<Outcome> refusal = obstacle(claim, request, decision);
   auditor::Admission admission = reporter.admit(request, decision);
-  admission.configuration = auditor.configuration();
-  if (refusal) return auditor.refuse(claim, admission, reporter.report(*refusal));
+  admission.configuration = in_force->configuration;
+  if (held && held->decision) admission.decision = held->decision->seq;
+  decision.settle(findings_so_far(reporter));
+
+  // An approval lifts a hold, and never a denial.
+  const std::int64_t until_us = now_us() + decision.profile->hold_s * 1'000'000;
+  if (!refusal && decision.denial) refusal = Outcome{.status = Status::kDenied, .reason = *decision.denial};
+  if (!refusal && decision.hold && !held) refusal = hold_or_deny(claim, decision, until_us);
+  const auto raised = held ? std::span(held->alerts) : std::span<const auditor::RaisedAlert>();
+  if (refusal) {
+    const auditor::Report report = with_alerts(reporter.report(*refusal), *decision.profile, raised);
+    return report.status == Status::kHeld ? auditor.hold(claim, admission, report, until_us, keys)
+                                          : auditor.refuse(claim, admission, report);
+  }
 
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
   if (!attempt) return std::nullopt;
@@ -66,7 +135,7 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
   Outcome outcome = backend.run(job_for(request, decision), capture);
   capture.finish();
   hint_at_open_files(outcome, capture.err.excerpt(), decision.limits);
-  const auditor::Report report = reporter.report(outcome, capture);
+  const auditor::Report report = with_alerts(reporter.report(outcome, capture), *decision.profile, raised);
   log.info("job ended", {claim.key, {"status", report.status}});
   return auditor.finish(*attempt, report);
 }

@@ -70,6 +70,7 @@ void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const 
   Relay relay(stages, settings.kafka);
   const Custodian custodian(stages, settings.custody, settings.kafka);
   const std::jthread retention = start_retention(stages, settings.retention);
+  const std::jthread reloader = start_reloader(stages, settings.policy);
   Dispatcher dispatcher(stages, pipeline, settings.jobs, [&] { relay.wake(); });
   Feeder feeder(stages, intake, settings);
   on_ready();

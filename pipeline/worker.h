@@ -8,6 +8,7 @@
 #include "pipeline/custodian.h"
 #include "pipeline/intake.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/reloader.h"
 #include "pipeline/retention.h"
 
 namespace glovebox::pipeline {
@@ -18,6 +19,7 @@ struct WorkerSettings {
   std::int64_t inbox_max = 1;  // from this depth on, requests wait in Kafka
   CustodySettings custody;
   Retention retention;
+  PolicySource policy;
 };
 
 // Calls `on_ready` once all is running. After `stop` it finishes the jobs in hand, publishes their results and

@@ -6,14 +6,18 @@
 #include <utility>
 
 #include "policy/behaviour.h"
+#include "policy/privileges.h"
+#include "policy/rules.h"
 
 namespace glovebox::policy {
 namespace {
 
-std::string listed(const Names& names) { return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")); }
+// Those that are neither code rules nor behaviour rules.
+constexpr auto kOtherRules =
+    names("limit-hit", "secret-in-code", "secret-in-input", "secret-in-output", "job-failed", "failure-burst");
 
 // The limits that a request runs with under its profile, or why it may not run.
-Expected<Limits> grant(const Request& request, const Profiles& profiles) {
+Expected<Limits> limits_for(const Request& request, const Profiles& profiles) {
   const Profile* profile = profiles.find(request.key.agent_id, request.profile);
   // An unknown profile reads the same as a withheld one, so that an agent learns only of its own.
   if (profile == nullptr) {
@@ -52,17 +56,29 @@ Finding secret_found(std::string rule, std::string explanation) {
 
 }  // namespace
 
-Policy::Policy(Profiles profiles) : profiles_(std::move(profiles)) {}
+bool is_rule(std::string_view id) {
+  return std::ranges::count(kOtherRules, id) > 0 || std::ranges::count(kBehaviourRules, id, &BehaviourRule::id) > 0 ||
+         std::ranges::any_of(code_rules(), [&](const Rule& rule) { return rule.finding.rule == id; });
+}
 
-Decision Policy::review(const Request& request) const {
-  // Denied code is inspected too: what an agent tried matters whether or not it ran.
-  Decision decision{.findings = inspector_.inspect(request.language, request.code)};
-  if (const Expected<Limits> limits = grant(request, profiles_)) {
+Decision Policy::grant(const Request& request, const Profiles& profiles) const {
+  const Profile* profile = profiles.find(request.key.agent_id, request.profile);
+  Decision decision{.profile = profile != nullptr ? profile : &profiles.fallback()};
+  if (const Expected<Limits> limits = limits_for(request, profiles)) {
     decision.limits = *limits;
   } else {
     decision.denial = limits.error().message;
   }
   return decision;
+}
+
+// Denied code is inspected too: what an agent tried matters whether or not it ran.
+void Policy::inspect(const Request& request, Decision& decision) const {
+  Inspection inspection = inspector_.examine(request.language, request.code, request.files);
+  if (const auto within = check_privileges(*decision.profile, inspection); !within && !decision.denial) {
+    decision.denial = within.error().message;
+  }
+  decision.findings = std::move(inspection.findings);
 }
 
 std::vector<Finding> Policy::review(const Outcome& outcome) const {

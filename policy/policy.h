@@ -8,18 +8,14 @@
 #include "core/finding.h"
 #include "core/outcome.h"
 #include "core/request.h"
+#include "policy/decision.h"
 #include "policy/inspector.h"
 #include "policy/profiles.h"
 
 namespace glovebox::policy {
 
-struct Decision {
-  std::optional<std::string> denial;  // why the request may not run; raw, since it may quote the request
-  Limits limits;                      // what it runs with
-  std::vector<Finding> findings;      // in its code, of every severity
-
-  [[nodiscard]] bool allows_run() const { return !denial; }
-};
+// Whether a finding can have this id. A profile that names any other is refused, since it would guard nothing.
+bool is_rule(std::string_view id);
 
 // Where a secret turned up: in the code, elsewhere in the request, or in what the job gave back.
 enum class Leak { kCode, kInput, kOutput };
@@ -27,14 +23,15 @@ enum class Leak { kCode, kInput, kOutput };
 // Immutable and thread-safe.
 class Policy {
  public:
-  explicit Policy(Profiles profiles);
+  // A decision is made in three steps. The first reads no code, and says whether uploads may be loaded for the second.
+  // The third is Decision::settle.
+  [[nodiscard]] Decision grant(const Request& request, const Profiles& profiles) const;
+  void inspect(const Request& request, Decision& decision) const;
 
-  [[nodiscard]] Decision review(const Request& request) const;
   [[nodiscard]] std::vector<Finding> review(const Outcome& outcome) const;
   [[nodiscard]] Finding review(Leak leak) const;
 
  private:
-  Profiles profiles_;
   Inspector inspector_;
 };
 

@@ -6,11 +6,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/embedded.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "policy/policy.h"
+
+namespace glovebox::embedded {
+std::span<const EmbeddedFile> stock_profiles();
+}  // namespace glovebox::embedded
 
 namespace glovebox::policy {
 namespace {
+
+constexpr std::int64_t kYearS = 31'536'000;
+constexpr std::int64_t kMostJobs = 1'000'000;
 
 // One value of the file, which knows its place.
 struct Setting {
@@ -36,6 +45,7 @@ Expected<void> for_each_in(const Setting& parent,
 
 Expected<void> read_names(const Setting& setting, Names& names) {
   if (!setting.node->is_array()) return setting.reject("must be a list of strings");
+  names.clear();
   for (const toml::node& item : *setting.node->as_array()) {
     if (!item.is_string()) return setting.reject("must be a list of strings");
     names.insert(item.as_string()->get());
@@ -43,47 +53,106 @@ Expected<void> read_names(const Setting& setting, Names& names) {
   return {};
 }
 
+Expected<void> read_number(const Setting& setting, std::int64_t most, std::int64_t& number) {
+  number = setting.node->value_exact<std::int64_t>().value_or(0);
+  if (number < 1 || number > most) return setting.reject(fmt::format("must be a whole number from 1 to {}", most));
+  return {};
+}
+
+Expected<void> read_flag(const Setting& setting, bool& flag) {
+  if (!setting.node->is_boolean()) return setting.reject("must be true or false");
+  flag = setting.node->as_boolean()->get();
+  return {};
+}
+
 Expected<void> read_limits(const Setting& table, Limits& limits) {
   return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
     const std::optional<Limit> limit = from_name<Limit>(name);
     if (!limit) return setting.reject(fmt::format("unknown key; the limits are {}", fmt::join(kNames<Limit>, ", ")));
-    const std::int64_t value = setting.node->value_exact<std::int64_t>().value_or(0);
-    if (value < 1 || value > kLargestLimit) {
-      return setting.reject(fmt::format("must be a whole number from 1 to {}", kLargestLimit));
-    }
-    limits.*field_of(*limit) = value;
-    return {};
+    return read_number(setting, kLargestLimit, limits.*field_of(*limit));
   });
 }
 
-Expected<void> read_secrets(const Setting& setting, const toml::table& root, Names& names) {
+Expected<void> read_secrets(const Setting& setting, const Names& known, Names& names) {
   if (auto done = read_names(setting, names); !done) return done;
   for (const std::string& name : names) {
-    if (!root["secrets"][name]) return setting.reject(fmt::format("no secret is named \"{}\"", name));
+    if (known.contains(name)) continue;
+    return setting.reject(fmt::format("no secret is named \"{}\"; a worker reads [secrets] when it starts", name));
   }
   return {};
 }
 
-Expected<void> read_profile(const Setting& table, const toml::table& root, Profile& profile) {
+Expected<void> read_actions(const Setting& table, Profile& profile) {
   return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
-    if (name == "limits") return read_limits(setting, profile.limits);
-    if (name == "languages") return read_names(setting, profile.languages.emplace());
-    if (name == "secrets") return read_secrets(setting, root, profile.secrets);
-    return setting.reject("unknown key; a profile has languages, secrets and limits");
+    const auto action = from_name<Action>(setting.node->value_or(std::string_view()));
+    if (!action) return setting.reject(fmt::format("must be one of {}", fmt::join(kNames<Action>, ", ")));
+    if (const auto severity = from_name<Severity>(name)) {
+      profile.by_severity[*severity] = *action;
+    } else if (is_rule(name)) {
+      profile.by_rule[std::string(name)] = *action;
+    } else {
+      return setting.reject(fmt::format("is neither a rule nor one of {}", fmt::join(kNames<Severity>, ", ")));
+    }
+    return {};
   });
 }
 
-Expected<toml::table> parse(const std::filesystem::path& config) {
-  const Expected<std::string> text = read_file(config);
-  if (!text) return pass_on(text);
+Expected<void> read_burst(const Setting& table, Burst& burst) {
+  auto done = for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
+    if (name == "count") return read_number(setting, kMostJobs, burst.count);
+    if (name == "within_s") return read_number(setting, kYearS, burst.within_s);
+    return setting.reject("unknown key; a burst has count and within_s");
+  });
+  if (done && (burst.count == 0 || burst.within_s == 0)) return table.reject("needs both count and within_s");
+  return done;
+}
+
+Expected<void> read_profile(const Setting& table, const Names& secrets, Profile& profile) {
+  return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
+    if (name == "limits") return read_limits(setting, profile.limits);
+    if (name == "languages") return read_names(setting, profile.languages.emplace());
+    if (name == "imports") return read_names(setting, profile.imports.emplace());
+    if (name == "forbidden_calls") return read_names(setting, profile.forbidden_calls);
+    if (name == "secrets") return read_secrets(setting, secrets, profile.secrets);
+    if (name == "actions") return read_actions(setting, profile);
+    if (name == "alert_on_failure") return read_flag(setting, profile.alert_on_failure);
+    if (name == "failure_burst") return read_burst(setting, profile.failure_burst.emplace());
+    if (name == "hold_s") return read_number(setting, kYearS, profile.hold_s);
+    if (name == "max_held") return read_number(setting, kMostJobs, profile.max_held);
+    return setting.reject(
+        "unknown key; a profile has languages, imports, forbidden_calls, secrets, limits, actions, alert_on_failure, "
+        "failure_burst, hold_s and max_held");
+  });
+}
+
+Expected<toml::table> parse(std::string_view text, const std::filesystem::path& config) {
   try {
-    return toml::parse(without_bom(*text), config.string());
+    return toml::parse(without_bom(text), config.string());
   } catch (const toml::parse_error& error) {
     return fail("{}:{}: {}", config.string(), error.source().begin.line, error.description());
   }
 }
 
+Names secrets_in(const toml::table& root) {
+  Names names;
+  if (const toml::table* secrets = root["secrets"].as_table()) {
+    for (const auto& [name, source] : *secrets) names.emplace(name.str());
+  }
+  return names;
+}
+
 }  // namespace
+
+std::string listed(const Names& names) { return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")); }
+
+Action Profile::action_for(const Finding& finding) const {
+  if (const auto entry = by_rule.find(finding.rule); entry != by_rule.end()) return entry->second;
+  const Action stock = is_alert(finding.severity) ? Action::kAlert : Action::kAllow;
+  const auto above = by_severity.upper_bound(finding.severity);
+  if (above == by_severity.begin()) return stock;
+  const auto& [severity, action] = *std::prev(above);
+  return severity == finding.severity ? action : std::max(action, stock);
+}
 
 Limits Profile::defaults() const {
   constexpr Limits kStock;
@@ -104,14 +173,18 @@ const Profile* Profiles::find(std::string_view agent_id, std::string_view name) 
   return profile != profiles_.end() && granted_to(agent_id).contains(name) ? &profile->second : nullptr;
 }
 
-Expected<Profiles> load_profiles(const std::filesystem::path& config) {
-  Profiles result;
-  if (config.empty()) return result;
-  const Expected<toml::table> root = parse(config);
+Expected<Profiles> parse_profiles(std::string_view text, const std::filesystem::path& config,
+                                  const std::optional<Names>& secrets) {
+  const Expected<toml::table> root = parse(text, config);
   if (!root) return pass_on(root);
+  const toml::table stock = or_throw(parse(stock_profiles_text(), "profiles.toml"));
+  const Names grantable = secrets.value_or(secrets_in(*root));
 
+  Profiles result;
   const auto define = [&](std::string_view name, const Setting& table) {
-    return read_profile(table, *root, result.profiles_[std::string(name)]);
+    Profile& profile = result.profiles_[std::string(name)];
+    profile.name = name;
+    return read_profile(table, grantable, profile);
   };
   const auto grant = [&](std::string_view agent_id, const Setting& table) {
     return for_each_in(table, [&](std::string_view key, const Setting& setting) -> Expected<void> {
@@ -125,9 +198,18 @@ Expected<Profiles> load_profiles(const std::filesystem::path& config) {
       return {};
     });
   };
+  or_throw(for_each_in({stock.get("profiles"), "profiles"}, define));
   if (auto done = for_each_in({root->get("profiles"), "profiles"}, define); !done) return pass_on(done);
   if (auto done = for_each_in({root->get("agents"), "agents"}, grant); !done) return pass_on(done);
   return result;
 }
+
+Expected<Profiles> load_profiles(const std::filesystem::path& config) {
+  const Expected<std::string> text = config.empty() ? std::string() : read_file(config);
+  if (!text) return pass_on(text);
+  return parse_profiles(*text, config);
+}
+
+std::string_view stock_profiles_text() { return embedded::stock_profiles().front().content; }
 
 }  // namespace glovebox::policy

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/finding.h"
 #include "core/job_limits.h"
 
 namespace glovebox::policy {
@@ -18,9 +19,31 @@ inline constexpr std::string_view kDefaultProfile = "default";
 
 using Names = std::set<std::string, std::less<>>;
 
+// For a sentence.
+std::string listed(const Names& names);
+
+// Each does what those before it do, and more. Once a job has run, all but the first only alert.
+enum class Action { kAllow, kAlert, kHold, kDeny };
+constexpr auto names_of(Action /*tag*/) { return names("allow", "alert", "hold", "deny"); }
+
+struct Burst {
+  std::int64_t count = 0;
+  std::int64_t within_s = 0;
+};
+
 struct Profile {
+  std::string name;
   std::optional<Names> languages;  // absent: all; empty: none
+  std::optional<Names> imports;    // patterns; the same
+  Names forbidden_calls;           // patterns
   Names secrets;                   // those that a request may ask for
+
+  std::map<Severity, Action> by_severity;
+  std::map<std::string, Action, std::less<>> by_rule;
+  bool alert_on_failure = false;
+  std::optional<Burst> failure_burst;
+  std::int64_t hold_s = 86'400;
+  std::int64_t max_held = 1000;  // of one agent's jobs
 
   // Ceilings for the limits that a request may ask for, and the values in force for the others.
   Limits limits = {
@@ -28,6 +51,9 @@ struct Profile {
 
   // What a request that asks for nothing runs with.
   [[nodiscard]] Limits defaults() const;
+
+  // The rule's entry, or else the severity's. A severity with none is treated no more lightly than a lower one.
+  [[nodiscard]] Action action_for(const Finding& finding) const;
 };
 
 // Immutable and thread-safe. Default-constructed, it grants the stock `default` to everyone.
@@ -39,16 +65,27 @@ class Profiles {
   // Null unless the profile exists and the agent may use it.
   [[nodiscard]] const Profile* find(std::string_view agent_id, std::string_view name) const;
 
- private:
-  friend Expected<Profiles> load_profiles(const std::filesystem::path& config);
+  [[nodiscard]] const Profile& fallback() const { return profiles_.find(kDefaultProfile)->second; }
 
-  std::map<std::string, Profile, std::less<>> profiles_ = {{std::string(kDefaultProfile), Profile{}}};
+ private:
+  friend Expected<Profiles> parse_profiles(std::string_view text, const std::filesystem::path& config,
+                                           const std::optional<Names>& secrets);
+
+  std::map<std::string, Profile, std::less<>> profiles_ = {
+      {std::string(kDefaultProfile), Profile{.name = std::string(kDefaultProfile)}}};
   std::map<std::string, Names, std::less<>> grants_;
   Names unlisted_ = {std::string(kDefaultProfile)};
 };
 
-// Reads `[profiles.NAME]` and `[agents.ID]` from a glovebox.toml, and of the rest only the secrets' names. An empty
-// path gives the stock profile. An error names the file, the line and the key.
+// Reads `[profiles.NAME]` and `[agents.ID]` from the text of a glovebox.toml, on top of the stock profiles. A profile
+// may grant the `secrets`, which by default are those that the text names. An error names the file, line and key.
+Expected<Profiles> parse_profiles(std::string_view text, const std::filesystem::path& config,
+                                  const std::optional<Names>& secrets = std::nullopt);
+
+// An empty path gives the stock profiles.
 Expected<Profiles> load_profiles(const std::filesystem::path& config);
+
+// For the record, which holds the rules that were in force.
+std::string_view stock_profiles_text();
 
 }  // namespace glovebox::policy

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -21,6 +22,10 @@ class ClaimLedger {
   // Deletes the request of each claim that still stands. Gives, by row, how many messages await its result.
   virtual std::map<std::int64_t, std::int64_t> close(Transaction& transaction,
                                                      std::span<const Claim* const> claims) = 0;
+
+  // Gives up a claim that still stands, as if it had never been made, and keeps its request from workers until that
+  // time. Gives how many messages await its result.
+  virtual std::optional<std::int64_t> park(Transaction& transaction, const Claim& claim, std::int64_t until_us) = 0;
 };
 
 }  // namespace glovebox::store

@@ -54,7 +54,7 @@ void grant_rights(Transaction& transaction, const Logins& logins) {
     if (logins.worker_erases) grant(transaction, role, {"eraser"});
   }
   for (const std::string& role : {std::string("glovebox_compliance"), logins.compliance}) {
-    grant(transaction, role, {"reader", "appender", "eraser"});
+    grant(transaction, role, {"reader", "appender", "eraser", "approver"});
   }
 }
 

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/custody.h"
 #include "cli/engine.h"
+#include "cli/policy_file.h"
 #include "cli/presenter.h"
 #include "cli/services.h"
 #include "cli/signals.h"
@@ -58,11 +59,13 @@ int run(Invocation invocation, const JobArguments& job) {
   // The results say all that a worker's log would.
   if (settings.log_level != LogLevel::kDebug) settings.log_level = LogLevel::kError;
   Engine engine(settings, {});
+  const PolicyFile policy = open_policy_file(settings, invocation.flags, engine.stages());
   engine.check_database();
 
   // Jobs in hand are finished first: one that was cut off would be run again by the next worker to find it.
   const StopSignals signals;
-  const pipeline::Custodian custodian(engine.stages(), custody_settings(settings, engine.stages().scrubber), {});
+  const pipeline::Custodian custodian(engine.stages(),
+                                      custody_settings(settings, engine.stages().scrubber, policy.first), {});
   Places places;
   bool interrupted = false;
   const auto next_message = [&]() -> std::optional<std::string> {

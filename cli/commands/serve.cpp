@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/custody.h"
 #include "cli/engine.h"
+#include "cli/policy_file.h"
 #include "cli/services.h"
 #include "cli/signals.h"
 #include "core/files.h"
@@ -14,8 +15,12 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
   pipeline::WorkerSettings worker{kafka_settings(settings), static_cast<std::size_t>(settings.jobs),
                                   settings.inbox_max};
   const StopSignals signals;
+  const auto hung_up = catch_hangups();
   Engine engine(settings, signals.token());
   const pipeline::Stages stages = engine.stages();
+  PolicyFile policy = open_policy_file(settings, invocation.flags, stages);
+  worker.policy = std::move(policy.source);
+  worker.policy.is_asked = hung_up;
 
   // A service that is absent at the start is more likely a wrong setting than an outage, so it is not waited for.
   engine.check_database();
@@ -23,7 +28,7 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
     stages.log.warning("Kafka client", {{"notice", stages.scrubber.scrub(text)}});
   };
   ingest::create_topics(worker.kafka);
-  worker.custody = custody_settings(settings, stages.scrubber);
+  worker.custody = custody_settings(settings, stages.scrubber, std::move(policy.first));
   worker.retention = {std::chrono::days(settings.retention_days), std::chrono::seconds(settings.file_lifetime_s)};
 
   const auto on_ready = [&] {

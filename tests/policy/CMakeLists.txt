@@ -1,1 +1,1 @@
-glovebox_tests(SOURCES inspector_test.cpp policy_test.cpp)
+glovebox_tests(SOURCES actions_test.cpp inspector_test.cpp policy_test.cpp)

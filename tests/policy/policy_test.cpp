@@ -2,9 +2,8 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 
-#include "core/fd.h"
+#include "tests/policy/harness.h"
 
 namespace glovebox::policy {
 namespace {
@@ -12,18 +11,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-Expected<Profiles> load(std::string_view toml) {
-  const Fd file(::memfd_create("glovebox.toml", MFD_CLOEXEC));
-  write_all(file.get(), toml);
-  return load_profiles(fmt::format("/proc/self/fd/{}", file.get()));
-}
-
-Decision decide(std::string_view toml, const Request& request) { return Policy(or_throw(load(toml))).review(request); }
-
-std::string denial(std::string_view toml, const Request& request) {
-  return decide(toml, request).denial.value_or("allowed");
-}
 
 constexpr std::string_view kConfig = R"(
 brokers = "someone else's setting"
@@ -48,7 +35,8 @@ profiles = []
 )";
 
 TEST(Policy, WithoutAFileARequestGetsTheStockDefaults) {
-  const Decision decision = Policy(or_throw(load_profiles({}))).review(Request{});
+  const Profiles stock = or_throw(load_profiles({}));
+  const Decision decision = Policy().grant({}, stock);
   EXPECT_TRUE(decision.allows_run());
   EXPECT_EQ(decision.limits, Limits{});
 }
@@ -108,7 +96,7 @@ TEST(Policy, AProfileGrantsOnlyTheSecretsThatItLists) {
 }
 
 TEST(Policy, OnlyAnOutcomeThatHitALimitAlerts) {
-  const Policy policy({});
+  const Policy policy;
   EXPECT_TRUE(policy.review(Outcome{.status = Status::kFailed}).empty());
   const std::vector<Finding> findings = policy.review(Outcome{.limit_hit = Limit::kMemory});
   ASSERT_EQ(findings.size(), 1);
@@ -121,7 +109,7 @@ TEST(Policy, ALeakIsHighAndNamedForItsPlace) {
   const std::map<Leak, std::string> rules = {
       {Leak::kCode, "secret-in-code"}, {Leak::kInput, "secret-in-input"}, {Leak::kOutput, "secret-in-output"}};
   for (const auto& [leak, rule] : rules) {
-    const Finding finding = Policy({}).review(leak);
+    const Finding finding = Policy().review(leak);
     EXPECT_EQ(finding.rule, rule);
     EXPECT_EQ(finding.severity, Severity::kHigh);
   }
@@ -146,7 +134,7 @@ TEST(Profiles, AnErrorNamesTheFileTheLineAndTheKey) {
   for (const auto& [toml, message] : cases) {
     const Expected<Profiles> profiles = load(toml);
     ASSERT_FALSE(profiles) << toml;
-    EXPECT_THAT(profiles.error().message, AllOf(StartsWith("/proc/self/fd/"), HasSubstr(message)));
+    EXPECT_THAT(profiles.error().message, AllOf(StartsWith("glovebox.toml:"), HasSubstr(message)));
   }
 }
 

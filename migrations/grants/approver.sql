@@ -1,0 +1,2 @@
+-- Sending a held job back to the workers, who then check the decision's signature.
+GRANT SELECT (agent_id, request_id), UPDATE (held_until) ON glovebox.inbox TO {role};
