@@ -11,6 +11,7 @@ glovebox_folder(
     filter.cpp
     filter_sql.cpp
     holds.cpp
+    folding.cpp
     journal.cpp
     json_view.cpp
     messages.cpp

@@ -126,7 +126,7 @@ Outgoing render_result(const Record& record) {
   return address(r, Topic::kResults, result);
 }
 
-Outgoing render_alert(const Record& record, std::size_t finding) {
+Outgoing render_alert(const Record& record, std::size_t finding, std::int64_t count) {
   const Reading r(record);
   const Json& fact = r.facts.at("findings").at(finding);
   const Json& detail = at(at(r.outcome, "findings"), finding);
@@ -151,6 +151,7 @@ Outgoing render_alert(const Record& record, std::size_t finding) {
                       {"activity_name", "Create"},
                       {"type_uid", 200401},
                       {"time", r.time_us() / 1000},
+                      {"count", count},
                       {"severity_id", severity + 1},
                       {"severity", kOcsfSeverities.at(severity)},
                       {"metadata", {{"version", "1.3.0"}, {"uid", id}, {"product", product}}},

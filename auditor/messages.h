@@ -11,8 +11,8 @@ namespace glovebox::auditor {
 // Of a `finished`, `held` or `rejected` record.
 Outgoing render_result(const Record& record);
 
-// An OCSF Detection Finding, of one finding in a `finished` or `held` record.
-Outgoing render_alert(const Record& record, std::size_t finding);
+// An OCSF Detection Finding, of one finding in a record. It stands for `count` like alerts, of which it is the first.
+Outgoing render_alert(const Record& record, std::size_t finding, std::int64_t count = 1);
 
 // Of a `rejected` record.
 Outgoing render_dead_letter(const Record& record);

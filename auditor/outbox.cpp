@@ -7,7 +7,7 @@ namespace glovebox::auditor {
 namespace {
 
 constexpr const char* kTakeBatch = R"(
-  SELECT id, seq, topic, item, (SELECT note FROM audit.checkpoints WHERE topic = 'checkpoints' AND size = seq)
+  SELECT id, seq, topic, item, (SELECT note FROM audit.checkpoints WHERE topic = 'checkpoints' AND size = seq), count
   FROM glovebox.outbox WHERE not_before <= now()
   ORDER BY id LIMIT 64 FOR UPDATE SKIP LOCKED)";
 
@@ -15,13 +15,15 @@ constexpr const char* kSettleBatch = R"(
   WITH delivered AS (DELETE FROM glovebox.outbox WHERE id = ANY ($1::bigint[]))
   UPDATE glovebox.outbox SET not_before = clock_timestamp() + interval '2 s' WHERE id = ANY ($2::bigint[]))";
 
+bool is_uncounted(const store::Row& row) { return row.text(2) == name_of(Topic::kAlerts) && row.is_null(5); }
+
 Expected<Outgoing> render(const std::map<std::int64_t, Record>& records, const store::Row& row) {
   try {
     const auto topic = from_name<Topic>(row.text(2));
     if (!row.is_null(4)) return Outgoing{.topic = Topic::kCheckpoints, .value = Reading::restore_note(row.text(4))};
     const Record& record = records.at(row.integer(1));
     if (topic == Topic::kResults) return render_result(record);
-    if (topic == Topic::kAlerts) return render_alert(record, static_cast<std::size_t>(row.integer(3)));
+    if (topic == Topic::kAlerts) return render_alert(record, static_cast<std::size_t>(row.integer(3)), row.integer(5));
     if (topic == Topic::kDeadLetters) return render_dead_letter(record);
     return fail("the outbox holds a message of a kind that this version does not know");
   } catch (const std::exception&) {
@@ -31,14 +33,17 @@ Expected<Outgoing> render(const std::map<std::int64_t, Record>& records, const s
 
 }  // namespace
 
-Relayed relay_outbox(store::Database& database, const Publish& publish) {
+Relayed relay_outbox(store::Database& database, const Publish& publish, const Folding& folding) {
   Relayed relayed;
   // If a crash undoes the deletion, the messages go out again, which consumers must expect anyway.
   database.transact(store::Mode::kRelaxed, [&](store::Transaction& transaction) {
     const store::Rows rows = transaction.script(kTakeBatch);
     if (rows.empty()) return;
     std::vector<std::int64_t> seqs;
-    for (const store::Row& row : rows) seqs.push_back(row.integer(1));
+    std::vector<std::int64_t> uncounted;
+    for (const store::Row& row : rows) {
+      is_uncounted(row) ? uncounted.push_back(row.integer(0)) : seqs.push_back(row.integer(1));
+    }
     const auto records = load_records(transaction, seqs);
 
     store::Array delivered;
@@ -46,6 +51,7 @@ Relayed relay_outbox(store::Database& database, const Publish& publish) {
     std::vector<std::int64_t> ids;
     std::vector<Outgoing> messages;
     for (const store::Row& row : rows) {
+      if (is_uncounted(row)) continue;
       if (auto message = render(records, row)) {
         ids.push_back(row.integer(0));
         messages.push_back(std::move(*message));
@@ -65,6 +71,9 @@ Relayed relay_outbox(store::Database& database, const Publish& publish) {
       }
     }
     transaction.query(kSettleBatch, {delivered, waiting});
+    // These go with the next batch, once their counts are committed.
+    if (!uncounted.empty()) fold_alerts(transaction, uncounted, folding);
+    relayed.counted = uncounted.size();
   });
   return relayed;
 }

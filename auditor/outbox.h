@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "auditor/folding.h"
 #include "core/message.h"
 #include "store/database.h"
 
@@ -16,11 +17,12 @@ using Publish = std::function<std::vector<std::optional<std::string>>(std::span<
 
 struct Relayed {
   std::size_t delivered = 0;
+  std::size_t counted = 0;             // alerts that were made ready for a later batch
   std::optional<std::string> failure;  // one cause, if any message is still waiting
 };
 
 // Publishes one batch of the outbox, at least once: a row goes only after the broker has its message. A message that
 // fails is put off for a moment, so that it holds up no other. Any number of workers may do this at once.
-Relayed relay_outbox(store::Database& database, const Publish& publish);
+Relayed relay_outbox(store::Database& database, const Publish& publish, const Folding& folding);
 
 }  // namespace glovebox::auditor

@@ -33,14 +33,10 @@ enum class Kind {
   kErasure,
   kHold,
   kRelease,
-  kHeld,
-  kApproval,
-  kVeto,
 };
 constexpr auto names_of(Kind /*tag*/) {
   return names("started", "finished", "rejected", "export", "key_ring", "worker_started", "worker_stopped",
-               "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release", "held",
-               "approval", "veto");
+               "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release");
 }
 constexpr bool needs_signature(Kind kind) { return kind >= Kind::kKeyRing; }
 

@@ -42,7 +42,8 @@ Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
       intake_(stages(), languages_),
-      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets, settings.keyring) {}
+      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets, settings.keyring,
+                or_throw(policy::load_review_settings(settings.config, scrubbing.known_secrets))) {}
 
 pipeline::Stages Engine::stages() {
   return {keys_, scrubber_, policy_, profiles_, *backend_, inbox_, auditor_, database_, files_, log_};

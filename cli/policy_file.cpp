@@ -13,7 +13,7 @@ namespace {
 
 // The rest of the file holds addresses and passwords, and decides nothing about a job.
 constexpr auto kReloadedTables = names("profiles", "agents");
-constexpr auto kFixedTables = names("runtimes", "secrets", "scrubber");
+constexpr auto kFixedTables = names("runtimes", "secrets", "scrubber", "model_review");
 
 Scrubbed policy_text(const toml::table& at_start, const toml::table& now, const Redactor& redactor) {
   toml::table policy;

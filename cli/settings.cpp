@@ -45,13 +45,16 @@ const SettingSpec kSpecs[] = {
     {"checkpoint_interval_s", Number{&Settings::checkpoint_interval_s, 1, 86'400}, "How often a worker signs the log"},
     {"verify_interval_s", Number{&Settings::verify_interval_s, 1, 31'536'000}, "How often a worker verifies the log"},
     {"retention_days", Number{&Settings::retention_days, 1, 36'500}, "The age at which workers erase payloads"},
+    {"alert_fold_after", Number{&Settings::alert_fold_after, 1, 1'000'000'000},
+     "Like alerts that go singly in a window"},
+    {"alert_fold_window_s", Number{&Settings::alert_fold_window_s, 1, 3600}, "The window in which alerts are folded"},
     {"job_uid", Number{&Settings::job_uid, 1, 4'294'967'294}, "The host user of a root worker's jobs"},
     {"waive", &Settings::waive, "Sandbox controls to do without, as NAME,..."},
     {"log_level", &Settings::log_level, "debug, info, warning or error"},
 };
 
 // Other folders read these tables from the same file.
-constexpr auto kOtherTables = names("profiles", "agents", "runtimes", "secrets", "scrubber");
+constexpr auto kOtherTables = names("profiles", "agents", "runtimes", "secrets", "scrubber", "model_review");
 
 std::string variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());

@@ -42,6 +42,8 @@ struct Settings {
   std::int64_t checkpoint_interval_s = 60;
   std::int64_t verify_interval_s = 3600;
   std::int64_t retention_days = 0;  // 0: for ever
+  std::int64_t alert_fold_after = 10;
+  std::int64_t alert_fold_window_s = 10;
   std::int64_t job_uid = 65534;
   std::vector<std::string> waive;
   LogLevel log_level = LogLevel::kInfo;

@@ -14,6 +14,7 @@ glovebox_folder(
     reloader.cpp
     reporter.cpp
     retention.cpp
+    second_opinion.cpp
     sweeper.cpp
     uploads.cpp
     worker.cpp

@@ -5,6 +5,7 @@
 #include "pipeline/alerting.h"
 #include "pipeline/hints.h"
 #include "pipeline/reporter.h"
+#include "pipeline/second_opinion.h"
 #include "pipeline/uploads.h"
 
 namespace glovebox::pipeline {
@@ -31,12 +32,14 @@ std::vector<Finding> findings_so_far(Reporter reporter) {
 }  // namespace
 
 Pipeline::Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets,
-                   std::filesystem::path keyring)
+                   std::filesystem::path keyring, std::optional<policy::ReviewSettings> review)
     : stages_(stages),
       max_attempts_(max_attempts),
       secrets_(std::move(secrets)),
       keyring_(std::move(keyring)),
-      confinement_{std::string(stages.backend.name()), stages.backend.controls()} {}
+      confinement_{std::string(stages.backend.name()), stages.backend.controls()} {
+  if (review) review_.emplace(std::move(*review), stages.scrubber);
+}
 
 std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed) const {
   // Past the attempt that should have recorded `interrupted`, even reading the request may be what kills workers.
@@ -111,12 +114,14 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
   policy.inspect(request, decision);
   const auto job_scrubber = scrubber.given(secrets_given(request, decision));
 
-  // Up to here the decision is open: whatever else reviews a request adds to its findings, or sets its hold.
   Reporter reporter(stages_, *job_scrubber, claim.key.agent_id);
   auditor::Admission admission = reporter.admit(request, decision);
   admission.configuration = in_force->configuration;
   if (held && held->decision) admission.decision = held->decision->seq;
   decision.settle(findings_so_far(reporter));
+  if (review_ && !refusal && !held) {
+    if (auto finding = second_opinion(*review_, admission, decision)) reporter.add(std::move(*finding));
+  }
 
   // An approval lifts a hold, and never a denial.
   const std::int64_t until_us = now_us() + decision.profile->hold_s * 1'000'000;

@@ -13,6 +13,7 @@
 #include "ingest/inbox.h"
 #include "pipeline/live_policy.h"
 #include "policy/policy.h"
+#include "policy/review/model_review.h"
 #include "scrubber/scrubber.h"
 #include "store/file_store.h"
 
@@ -38,7 +39,7 @@ class Pipeline {
   // `secrets` holds, by name, every value that a profile grants. The scrubber must know them too.
   // `keyring` is read afresh for each decision, which may be signed with a key that is newer than this worker.
   Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets,
-           std::filesystem::path keyring);
+           std::filesystem::path keyring, std::optional<policy::ReviewSettings> review);
 
   // Gives the `finished` or `held` record, or nothing if the claim has passed to another worker. Throws if the outcome
   // cannot be recorded; the claim's lease then runs out, and the request is claimed again.
@@ -59,6 +60,7 @@ class Pipeline {
   std::int64_t max_attempts_;
   std::map<std::string, std::string> secrets_;
   std::filesystem::path keyring_;
+  std::optional<policy::ModelReview> review_;
   auditor::Confinement confinement_;
 };
 

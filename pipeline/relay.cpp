@@ -9,8 +9,8 @@ constexpr std::chrono::milliseconds kLookAgain{250};
 
 }  // namespace
 
-Relay::Relay(Stages stages, const ingest::KafkaSettings& kafka)
-    : stages_(stages), producer_(kafka), thread_([this](const std::stop_token& stop) {
+Relay::Relay(Stages stages, const ingest::KafkaSettings& kafka, auditor::Folding folding)
+    : stages_(stages), folding_(folding), producer_(kafka), thread_([this](const std::stop_token& stop) {
         while (!stop.stop_requested()) {
           wakeup_.wait_for(kLookAgain, stop);
           drain();
@@ -22,10 +22,10 @@ void Relay::drain() {
   const auto publish = [this](std::span<const Outgoing> messages) { return producer_.publish(messages); };
   try {
     while (true) {
-      const auto [delivered, failure] = auditor::relay_outbox(stages_.database, publish);
+      const auto [delivered, counted, failure] = auditor::relay_outbox(stages_.database, publish, folding_);
       if (failure && delivered == 0) throw Failure(*failure);
-      if (delivered == 0) return;
-      if (std::exchange(failing_, false)) stages_.log.info("publishing again");
+      if (delivered + counted == 0) return;
+      if (delivered > 0 && std::exchange(failing_, false)) stages_.log.info("publishing again");
     }
   } catch (const std::exception& error) {
     if (!std::exchange(failing_, true)) stages_.log.warning("messages wait in the outbox", {error});

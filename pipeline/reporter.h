@@ -24,6 +24,9 @@ class Reporter {
 
   auditor::Admission admit(const Request& request, const policy::Decision& decision);
 
+  // One that is about the job as a whole.
+  void add(Finding finding) { findings_.push_back({std::move(finding)}); }
+
   // Of a job that did not run.
   auditor::Report report(const Outcome& outcome);
   // Its result fits one message: files that do not are put in the store.

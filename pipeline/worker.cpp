@@ -67,7 +67,7 @@ class Feeder {
 void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const WorkerSettings& settings,
            const std::function<void()>& on_ready, const std::stop_token& stop) {
   const std::jthread sweeper = start_sweeper(stages.files, stages.log);
-  Relay relay(stages, settings.kafka);
+  Relay relay(stages, settings.kafka, settings.folding);
   const Custodian custodian(stages, settings.custody, settings.kafka);
   const std::jthread retention = start_retention(stages, settings.retention);
   const std::jthread reloader = start_reloader(stages, settings.policy);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <stop_token>
 
+#include "auditor/folding.h"
 #include "ingest/kafka.h"
 #include "pipeline/custodian.h"
 #include "pipeline/intake.h"
@@ -20,6 +21,7 @@ struct WorkerSettings {
   CustodySettings custody;
   Retention retention;
   PolicySource policy;
+  auditor::Folding folding;
 };
 
 // Calls `on_ready` once all is running. After `stop` it finishes the jobs in hand, publishes their results and

@@ -13,8 +13,8 @@ namespace glovebox::policy {
 namespace {
 
 // Those that are neither code rules nor behaviour rules.
-constexpr auto kOtherRules =
-    names("limit-hit", "secret-in-code", "secret-in-input", "secret-in-output", "job-failed", "failure-burst");
+constexpr auto kOtherRules = names("limit-hit", "secret-in-code", "secret-in-input", "secret-in-output", "job-failed",
+                                   "failure-burst", "model-review", "model-review-failed");
 
 // The limits that a request runs with under its profile, or why it may not run.
 Expected<Limits> limits_for(const Request& request, const Profiles& profiles) {

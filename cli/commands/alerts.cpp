@@ -16,6 +16,7 @@ std::string describe(const Json& alert) {
   if (const Json& secret = own.at("secret"); !secret.is_null()) {
     line += fmt::format(": {} in {}", plain(secret.at("rule")), plain(secret.at("where")));
   }
+  if (const auto count = alert.value("count", 1); count > 1) line += fmt::format(" (and {} like it)", count - 1);
   if (!own.at("line").is_null()) line += fmt::format(", line {}", plain(own.at("line")));
   if (!own.at("evidence").is_null()) line += fmt::format(": {}", trim(plain(own.at("evidence"))));
   return for_terminal(line, false);

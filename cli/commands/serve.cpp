@@ -28,6 +28,7 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
     stages.log.warning("Kafka client", {{"notice", stages.scrubber.scrub(text)}});
   };
   ingest::create_topics(worker.kafka);
+  worker.folding = {settings.alert_fold_after, std::chrono::seconds(settings.alert_fold_window_s)};
   worker.custody = custody_settings(settings, stages.scrubber, std::move(policy.first));
   worker.retention = {std::chrono::days(settings.retention_days), std::chrono::seconds(settings.file_lifetime_s)};
 
