@@ -46,11 +46,11 @@ void require_sent(PGconn* handle, int status) {
 }
 
 void send_rows(PGconn* handle, std::string_view rows) {
-  for (std::string_view rest : {kCopyHeader, rows, kCopyTrailer}) {
+  for (std::span<const char> rest : {kCopyHeader, rows, kCopyTrailer}) {
     while (!rest.empty()) {
       const std::size_t size = std::min(rest.size(), kCopyMessageBytes);
       require_sent(handle, PQputCopyData(handle, rest.data(), static_cast<int>(size)));
-      rest.remove_prefix(size);
+      rest = rest.subspan(size);
     }
   }
   require_sent(handle, PQputCopyEnd(handle, nullptr));
