@@ -154,8 +154,7 @@ std::string_view WordsBack::skip_value() {
   const std::size_t end = end_of_last_piece(rest_);
   const std::size_t begin = skip_back(rest_, end, is_alnum);
   const std::string_view value = rest_.substr(begin, end - begin);
-  if (value.size() < kShortest || !(value.starts_with("AKIA") || std::ranges::count_if(value, is_digit) >= 2))
-    return {};
+  if (value.size() < kShortest || (!value.starts_with("AKIA") && std::ranges::count_if(value, is_digit) < 2)) return {};
   if (Word(value.substr(start_of_piece(value, value.size()))).is_secret()) return {};
   gap_ = rest_.substr(end);
   rest_ = rest_.substr(0, begin);
