@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <cstddef>
 
 namespace glovebox::executor {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 3> kLibcSockets = {"/var/run/nscd/socket"
 template <typename Address>
 Address as(std::string_view bytes) {
   Address address{};
-  std::memcpy(&address, bytes.data(), std::min(bytes.size(), sizeof address));
+  bytes.copy(reinterpret_cast<char*>(&address), sizeof address);
   return address;
 }
 
