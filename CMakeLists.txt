@@ -5,6 +5,7 @@ option(GLOVEBOX_TESTS "Build the tests" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Grammars.cmake)
 include(cmake/Targets.cmake)
 
 foreach(folder core store scrubber policy executor ingest auditor pipeline cli)

