@@ -1,4 +1,4 @@
-// The record and its format, which docs/audit.md specifies.
+// The record and its format, which docs/audit-formats.md specifies.
 #pragma once
 
 #include <cstdint>
@@ -33,10 +33,14 @@ enum class Kind {
   kErasure,
   kHold,
   kRelease,
+  kHeld,
+  kApproval,
+  kVeto,
 };
 constexpr auto names_of(Kind /*tag*/) {
   return names("started", "finished", "rejected", "export", "key_ring", "worker_started", "worker_stopped",
-               "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release");
+               "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release", "held",
+               "approval", "veto");
 }
 constexpr bool needs_signature(Kind kind) { return kind >= Kind::kKeyRing; }
 
