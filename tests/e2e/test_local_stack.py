@@ -58,7 +58,7 @@ def test_the_quickstart_shows_the_whole_path(new_home):
         "[REDACTED:github-token]",
         "secret-in-output",
         "runs-decoded-code",
-        "OK: 7 records",
+        "OK: 9 records",
         "local down",
     ):
         assert expected in shown
