@@ -40,6 +40,7 @@ TEST(Actions, TheStockProfilesTreatEachSeverityAsDocumented) {
   EXPECT_THAT(ladder(profile("")), ElementsAre(kAllow, kAllow, kAlert, kAlert, kAlert));
   EXPECT_THAT(ladder(profile("", "strict")), ElementsAre(kAllow, kAllow, kAlert, kHold, kDeny));
   EXPECT_THAT(ladder(profile("", "pure")), ElementsAre(kAllow, kAllow, kDeny, kDeny, kDeny));
+  EXPECT_EQ(profile("", "strict").action_for({"unreadable-code", Severity::kMedium}), kHold);
 }
 
 TEST(Actions, StrictnessCarriesUpwardsAndLeniencyDoesNot) {
