@@ -56,7 +56,7 @@ int on_hit(unsigned id, unsigned long long /*from*/, unsigned long long to, unsi
 }  // namespace
 
 void KeywordIndex::Free::operator()(hs_database* database) const { hs_free_database(database); }
-void KeywordSearch::Free::operator()(hs_scratch* scratch) const { hs_free_scratch(scratch); }
+void KeywordIndex::Free::operator()(hs_scratch* scratch) const { hs_free_scratch(scratch); }
 
 KeywordIndex::KeywordIndex(std::span<const Keyword> keywords, std::string_view serialized) {
   require(hs_valid_platform(), "run on this CPU");
@@ -70,6 +70,9 @@ KeywordIndex::KeywordIndex(std::span<const Keyword> keywords, std::string_view s
     precompiled_ = hs_deserialize_database(serialized.data(), serialized.size(), &loaded) == HS_SUCCESS;
   }
   database_.reset(precompiled_ ? loaded : compile(keywords));
+  hs_scratch* scratch = nullptr;
+  require(hs_alloc_scratch(database_.get(), &scratch), "allocate scratch space");
+  model_scratch_.reset(scratch);
 }
 
 std::string KeywordIndex::serialize() const {
@@ -84,7 +87,7 @@ std::string KeywordIndex::serialize() const {
 
 KeywordSearch::KeywordSearch(const KeywordIndex& index) : database_(index.database_.get()) {
   hs_scratch* scratch = nullptr;
-  require(hs_alloc_scratch(database_, &scratch), "allocate scratch space");
+  require(hs_clone_scratch(index.model_scratch_.get(), &scratch), "allocate scratch space");
   scratch_.reset(scratch);
 }
 

@@ -39,8 +39,11 @@ class KeywordIndex {
   friend class KeywordSearch;
   struct Free {
     void operator()(hs_database* database) const;
+    void operator()(hs_scratch* scratch) const;
   };
   std::unique_ptr<hs_database, Free> database_;
+  // Never used but to be copied. To allocate scratch space, Hyperscan first checksums the whole database.
+  std::unique_ptr<hs_scratch, Free> model_scratch_;
   bool precompiled_ = false;
 };
 
@@ -53,11 +56,8 @@ class KeywordSearch {
   [[nodiscard]] std::vector<KeywordHit> hits(std::string_view text);
 
  private:
-  struct Free {
-    void operator()(hs_scratch* scratch) const;
-  };
   const hs_database* database_;
-  std::unique_ptr<hs_scratch, Free> scratch_;
+  std::unique_ptr<hs_scratch, KeywordIndex::Free> scratch_;
 };
 
 }  // namespace glovebox::scrubber
