@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "executor/cgroup/hierarchy.h"
 
@@ -12,6 +13,8 @@ using Packages = std::set<std::string_view>;
 
 // With fewer, an interpreter may be unable to start, and only a cold start finds that out.
 constexpr std::int64_t kFewestOpenFiles = 16;
+
+constexpr std::string_view kLastResort = "standard";
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
@@ -67,12 +70,12 @@ std::vector<std::string_view> choose_preloads(const Runtime& runtime, const Job&
 
   std::string_view best;
   std::string_view bare;
-  std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score;
+  std::tuple<bool, std::ptrdiff_t, std::ptrdiff_t> best_score;
   for (const auto& [name, modules] : runtime.preloads) {
     Packages held;
     for (const std::string& module : modules) held.insert(package_of(module));
     const auto wanted = std::ranges::count_if(held, [&](std::string_view each) { return imported.contains(each); });
-    const std::pair score(wanted, -std::ssize(held));
+    const std::tuple score(wanted > 0 && name != kLastResort, wanted, -std::ssize(held));
     if (held.empty()) bare = name;
     if (score > best_score) std::tie(best, best_score) = std::pair(std::string_view(name), score);
   }

@@ -158,6 +158,11 @@ print(json.own, pandas.own)
      "import sys; sys.path.insert(0, 'lib'); import numpy; print(numpy.own)",
      "out:1",
      {{"lib/numpy.py", "own = 1"}}},
+    {"TheStandardLibraryPreloaded",
+     "import sys, dataclasses, decimal, json, typing\n@dataclasses.dataclass\nclass P: x: 'typing.List[int]'\n"
+     "print(json.dumps(dataclasses.asdict(P([1]))), typing.get_type_hints(P), decimal.Decimal(1) / 8, 'csv' in "
+     "sys.modules)",
+     "0.125 False"},
     {"LookingForAPreload",
      "import importlib.util\nprint(type(importlib.util.find_spec('numpy').loader))\n"
      "import numpy.linalg; print(type(numpy.__spec__.loader), numpy.linalg.__name__)",

@@ -35,7 +35,9 @@ std::vector<std::string_view> choices_for(const Job& job) {
 }
 
 TEST(Templates, TheSmallestSetThatHasTheJobsImportsIsChosen) {
-  EXPECT_THAT(choices_for({.code = "import json  # not pandas\nprint('import numpy')"}), ElementsAre("bare"));
+  EXPECT_THAT(choices_for({.code = "import math  # not pandas\nprint('import numpy')"}), ElementsAre("bare"));
+  EXPECT_THAT(choices_for({.code = "from typing import List"}), ElementsAre("standard", "bare"));
+  EXPECT_THAT(choices_for({.code = "import json, re, csv, numpy"}), ElementsAre("numpy", "bare"));
   EXPECT_THAT(choices_for({.code = "import os, numpy as pandas"}), ElementsAre("numpy", "bare"));
   EXPECT_THAT(choices_for({.code = "try: from pandas.api import types"}), ElementsAre("pandas", "bare"));
   EXPECT_THAT(choices_for({.code = "import matplotlib.pyplot as plt"}), ElementsAre("plots", "bare"));
