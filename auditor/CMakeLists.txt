@@ -1,6 +1,7 @@
 glovebox_folder(
   SOURCES
     acts.cpp
+    agent_keys.cpp
     approvals.cpp
     auditor.cpp
     bursts.cpp
@@ -31,6 +32,7 @@ glovebox_folder(
     record.cpp
     record_view.cpp
     ring.cpp
+    summary.cpp
     verify.cpp
   USES core store
   PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)

@@ -7,6 +7,13 @@
 #include "store/keys.h"
 
 namespace glovebox::auditor {
+namespace {
+
+// For jobs of a backlog. Starts come together from one claim, and outcomes go with the next of those.
+constexpr std::chrono::milliseconds kStartLinger{5};
+constexpr std::chrono::milliseconds kFinishLinger{70};
+
+}  // namespace
 
 std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transaction, std::span<const RequestKey> keys) {
   std::map<RequestKey, RecordedOutcome> outcomes;
@@ -74,13 +81,29 @@ std::optional<Record> Auditor::hold(const Claim& claim, const Admission& admissi
   return record;
 }
 
-HeldJob Auditor::resume(const Claim& claim, const PublicKeys& signers) {
+HeldJob Auditor::resume(const Claim& claim, const PublicKeys& signers, bool may_wait) {
   HeldJob job;
   journal_.write([&](Appender& appender) {
     job = read_held(appender.transaction(), signers, claim.key).value_or(HeldJob());
-    if (job.standing == Standing::kPending) claims_.park(appender.transaction(), claim, job.expires_us);
+    if (job.standing == Standing::kPending && may_wait) claims_.park(appender.transaction(), claim, job.expires_us);
   });
   return job;
+}
+
+bool Auditor::record_loss(const Claim& claim) {
+  bool started = false;
+  journal_.write([&](Appender& appender) {
+    const store::Rows last = appender.transaction().query(R"(
+        SELECT attempt, worker, seq, EXISTS (
+          SELECT FROM audit.event_rows WHERE agent_id = $1 AND request_id = $2 AND kind = 'lost' AND seq > a.seq)
+        FROM audit.admission_rows a WHERE agent_id = $1 AND request_id = $2 AND started ORDER BY seq DESC LIMIT 1)",
+                                                          {claim.key.agent_id, claim.key.id});
+    started = !last.empty();
+    if (!started || last[0].text(3) == "t" || claims_.standing(appender.transaction(), std::array{&claim}).empty())
+      return;
+    appender.append(draft_lost(claim.key, last[0].integer(0), last[0].text(1), last[0].integer(2)));
+  });
+  return started;
 }
 
 Record Auditor::reject(Appender& appender, const Rejection& rejection) const {
@@ -90,8 +113,9 @@ Record Auditor::reject(Appender& appender, const Rejection& rejection) const {
 }
 
 std::optional<Record> Auditor::submit(const Claim& claim, Draft draft) {
+  const auto linger = draft.kind == Kind::kStarted ? kStartLinger : kFinishLinger;
   Entry entry{claim, PreparedDraft(std::move(draft))};
-  group_.submit(entry);
+  group_.submit(entry, claim.unhurried ? linger : std::chrono::milliseconds(0));
   return std::move(entry.record);
 }
 
@@ -105,10 +129,9 @@ void Auditor::append_all(Appender& appender, std::span<Entry* const> entries) {
 
   for (Entry* entry : entries) {
     entry->record.reset();
-    const std::int64_t row = entry->claim.row;
     if (entry->draft.kind() == Kind::kStarted) {
-      if (standing.contains(row)) entry->record = appender.append(entry->draft);
-    } else if (const auto awaited = closed.find(row); awaited != closed.end()) {
+      if (standing.contains(&entry->claim)) entry->record = appender.append(entry->draft);
+    } else if (const auto awaited = closed.find(&entry->claim); awaited != closed.end()) {
       entry->record = appender.append(entry->draft);
       for (std::int64_t i = 0; i < awaited->second; ++i) appender.publish_result(entry->record->seq);
     }

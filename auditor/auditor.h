@@ -47,9 +47,12 @@ class Auditor {
   // Records the hold, gives the claim up and queues the `held` result and the alerts, in one transaction.
   std::optional<Record> hold(const Claim& claim, const Admission& admission, const Report& report,
                              std::int64_t expires_us, const KeyRing& signer);
-  // Where a job that was held stands. If it is still pending, the claim is given up again. Decisions are made under
-  // the same lock, so none is missed.
-  HeldJob resume(const Claim& claim, const PublicKeys& signers);
+  // Where a job that was held stands. If it is still pending and `may_wait`, the claim is given up again.
+  // Decisions are made under the same lock, so none is missed.
+  HeldJob resume(const Claim& claim, const PublicKeys& signers, bool may_wait);
+
+  // Whether an earlier claim started the job. If so, the loss of its worker is recorded, once.
+  bool record_loss(const Claim& claim);
 
   [[nodiscard]] const std::string& worker() const { return worker_; }
 

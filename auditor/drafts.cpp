@@ -24,6 +24,12 @@ Json attempt_facts(std::string_view worker, const Claim& claim) {
           {"request_digest", claim.request_digest}};
 }
 
+Json auth_facts(const Sender& sender) { return {{"method", name_of(sender.method)}, {"key_id", word(sender.key_id)}}; }
+
+void add_trace(std::string_view traceparent, Json& details) {
+  if (!traceparent.empty()) details["traceparent"] = traceparent;
+}
+
 // A topic's name is the operator's text, so it goes in a payload. The numbers are facts.
 void add_origin(const std::optional<Origin>& origin, Json& facts, Json& details) {
   if (!origin) return;
@@ -45,13 +51,14 @@ Json list_files(std::span<const ReportedFile> files, std::string_view prefix, Co
   return list;
 }
 
-void add_request(const Claim& claim, const Admission& admission, Json& facts, Contents& contents) {
+void add_request(const Claim& claim, const Admission& admission, bool starts, Json& facts, Contents& contents) {
   Json limits;
   for (const std::string_view name : kNames<Limit>) limits[name] = admission.limits.*field_of(*from_name<Limit>(name));
   Json request = {{"language", admission.language},
                   {"code_digest", admission.code_digest},
                   {"limits", limits},
-                  {"configuration", or_null(admission.configuration)}};
+                  {"configuration", or_null(admission.configuration)},
+                  {"auth", auth_facts(claim.sender)}};
 
   if (admission.decision) request["decision"] = *admission.decision;
 
@@ -65,7 +72,9 @@ void add_request(const Claim& claim, const Admission& admission, Json& facts, Co
     details["labels"][key] = repair_utf8(value.bytes());
   }
   for (const Scrubbed& name : admission.secrets) details["secrets"].push_back(text(name));
+  if (starts && !admission.secrets.empty()) details["granted"] = Json(details["secrets"]);
   add_origin(claim.origin, request, details);
+  add_trace(claim.traceparent, details);
 
   facts["request"] = std::move(request);
   contents["request"] = details.dump();
@@ -113,7 +122,7 @@ void add_findings(const Report& report, Json& facts, Json& details) {
   }
 }
 
-Contents add_outcome(const Admission& admission, const Report& report, Json& facts) {
+Contents add_outcome(const Claim& claim, const Admission& admission, const Report& report, Json& facts) {
   facts["status"] = name_of(report.status);
   facts["exit_code"] = or_null(report.exit_code);
   facts["signal"] = or_null(report.signal);
@@ -129,6 +138,7 @@ Contents add_outcome(const Admission& admission, const Report& report, Json& fac
   add_redactions(report, facts, details);
   add_behaviour(report, facts, details);
   add_findings(report, facts, details);
+  add_trace(claim.traceparent, details);
   contents["outcome"] = details.dump();
   return contents;
 }
@@ -141,15 +151,15 @@ Draft draft_started(std::string_view worker, const Claim& claim, const Admission
   facts["backend"] = confinement.backend;
   facts["controls"] = confinement.controls;
   Contents contents;
-  add_request(claim, admission, facts, contents);
+  add_request(claim, admission, /*starts=*/true, facts, contents);
   return make_draft(Kind::kStarted, facts.dump(), std::move(contents));
 }
 
 Draft draft_finished(std::string_view worker, const Claim& claim, const Admission& admission, const Report& report,
                      bool never_started) {
   Json facts = attempt_facts(worker, claim);
-  Contents contents = add_outcome(admission, report, facts);
-  if (never_started) add_request(claim, admission, facts, contents);
+  Contents contents = add_outcome(claim, admission, report, facts);
+  if (never_started) add_request(claim, admission, /*starts=*/false, facts, contents);
   return make_draft(Kind::kFinished, facts.dump(), std::move(contents));
 }
 
@@ -157,8 +167,8 @@ Draft draft_held(std::string_view worker, const Claim& claim, const Admission& a
                  std::int64_t expires_us, const KeyRing& signer) {
   Json facts = attempt_facts(worker, claim);
   facts["expires_us"] = expires_us;
-  Contents contents = add_outcome(admission, report, facts);
-  add_request(claim, admission, facts, contents);
+  Contents contents = add_outcome(claim, admission, report, facts);
+  add_request(claim, admission, /*starts=*/false, facts, contents);
   return make_draft(Kind::kHeld, facts.dump(), std::move(contents), &signer);
 }
 
@@ -171,8 +181,22 @@ Draft draft_rejected(std::string_view worker, const Rejection& rejection) {
                 {"truncated", rejection.truncated}};
   Json details = {{"reason", text(rejection.reason)}};
   add_origin(rejection.origin, facts, details);
+  add_trace(rejection.traceparent, details);
   return make_draft(Kind::kRejected, facts.dump(),
                     {{"outcome", details.dump()}, {"message", rejection.message.bytes()}});
+}
+
+Draft draft_lost(const RequestKey& key, std::int64_t attempt, std::string_view worker, std::int64_t started_seq) {
+  const Json facts = {
+      {"agent_id", key.agent_id}, {"id", key.id}, {"attempt", attempt}, {"worker", worker}, {"started", started_seq}};
+  return make_draft(Kind::kLost, facts.dump(), {});
+}
+
+Draft draft_cancel(const RequestKey& key, const Sender& sender, const std::optional<Origin>& origin) {
+  Json facts = {{"agent_id", key.agent_id}, {"id", key.id}, {"auth", auth_facts(sender)}};
+  Json unrecorded;
+  add_origin(origin, facts, unrecorded);
+  return make_draft(Kind::kCancel, facts.dump(), {});
 }
 
 }  // namespace glovebox::auditor

@@ -73,6 +73,15 @@ bool is_due(store::Database& database, const KeyRing& keys, Kind kind, std::chro
   return due;
 }
 
+std::optional<std::int64_t> signed_until_us(store::Database& database) {
+  const store::Rows last =
+      database.query(store::Mode::kSnapshot,
+                     "SELECT body FROM audit.records WHERE seq = (SELECT max(size) - 1 FROM audit.checkpoints)");
+  const Json body = last.empty() ? Json() : Json::parse(last[0].bytes(0), nullptr, false);
+  const Json& time_us = at(body, "time_us");
+  return time_us.is_number_integer() ? std::optional(time_us.get<std::int64_t>()) : std::nullopt;
+}
+
 void record_heartbeat(Journal& journal, const KeyRing& keys, const std::string& worker) {
   append(journal, make_draft(Kind::kHeartbeat, Json{{"worker", worker}}.dump(), {}, &keys));
 }

@@ -35,6 +35,9 @@ void record_stop(Journal& journal, const KeyRing& keys, const std::string& worke
 // Whether no worker has made a record of this kind for about that long.
 bool is_due(store::Database& database, const KeyRing& keys, Kind kind, std::chrono::seconds interval);
 
+// The time of the last record that a stored checkpoint covers.
+std::optional<std::int64_t> signed_until_us(store::Database& database);
+
 // A checkpoint has no time, so this puts a signed one beneath it.
 void record_heartbeat(Journal& journal, const KeyRing& keys, const std::string& worker);
 

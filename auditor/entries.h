@@ -105,8 +105,10 @@ struct Report {
   std::optional<BurstRule> burst;
 };
 
-enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef };
-constexpr auto names_of(Cause /*tag*/) { return names("malformed", "conflict", "secret_in_id", "unknown_ref"); }
+enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef, kUnauthenticated, kUnknownRequest };
+constexpr auto names_of(Cause /*tag*/) {
+  return names("malformed", "conflict", "secret_in_id", "unknown_ref", "unauthenticated", "unknown_request");
+}
 
 // A message that cannot be used. It claims no key.
 struct Rejection {
@@ -117,6 +119,7 @@ struct Rejection {
   Scrubbed message;
   bool truncated = false;
   std::int64_t size = 0;
+  std::string traceparent;
 };
 
 }  // namespace glovebox::auditor

@@ -21,7 +21,14 @@ constexpr ListField kLists[] = {{"agents", &Filter::agents, ""},
                                 {"labels", &Filter::labels, "label_tags"},
                                 {"texts", &Filter::texts, "text_tags"},
                                 {"fingerprints", &Filter::fingerprints, ""},
-                                {"code_digests", &Filter::code_digests, ""}};
+                                {"code_digests", &Filter::code_digests, ""},
+                                {"auths", &Filter::auths, ""},
+                                {"key_ids", &Filter::key_ids, ""},
+                                {"topics", &Filter::topics, ""},
+                                {"partitions", &Filter::partitions, ""},
+                                {"offsets", &Filter::offsets, ""},
+                                {"granted", &Filter::granted, ""},
+                                {"trace_ids", &Filter::trace_ids, ""}};
 
 std::string spell(const Filter& filter, const KeyRing* keys) {
   Json object = Json::object();

@@ -31,6 +31,13 @@ struct Filter {
   std::optional<Severity> severity;      // and above
   std::optional<std::int64_t> since_us;  // inclusive
   std::optional<std::int64_t> until_us;  // exclusive
+  std::vector<std::string> auths;
+  std::vector<std::string> key_ids;
+  std::vector<std::string> topics;
+  std::vector<std::string> partitions;  // in decimal, like the next
+  std::vector<std::string> offsets;
+  std::vector<std::string> granted;  // secrets' names
+  std::vector<std::string> trace_ids;
 
   bool operator==(const Filter&) const = default;
   // An empty filter matches everything.

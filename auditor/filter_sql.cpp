@@ -53,6 +53,19 @@ Strings match_key_and_time(std::string_view row, const Filter& filter, Parameter
   return conditions;
 }
 
+// How a request came, and what it was given.
+Strings match_provenance(const Filter& filter, Parameters& parameters) {
+  Strings conditions;
+  for (const auto& [column, values] :
+       {std::pair("e.auth", &filter.auths), std::pair("e.key_id", &filter.key_ids),
+        std::pair("e.topic", &filter.topics), std::pair("e.partition::text", &filter.partitions),
+        std::pair("e.offset::text", &filter.offsets), std::pair("e.trace_id", &filter.trace_ids)}) {
+    if (!values->empty()) conditions.push_back(fmt::format("{} {}", column, is_among(parameters, *values)));
+  }
+  if (!filter.granted.empty()) conditions.push_back("e.secrets ?| " + bind_list(parameters, filter.granted));
+  return conditions;
+}
+
 std::string match_status(const Strings& statuses, Parameters& parameters) {
   Strings choices;
   Strings recorded;
@@ -109,6 +122,7 @@ std::string bind_value(Parameters& parameters, Value value, std::string_view typ
 
 std::string match_executions(const Filter& filter, Parameters& parameters) {
   Strings conditions = match_key_and_time("e", filter, parameters);
+  std::ranges::move(match_provenance(filter, parameters), std::back_inserter(conditions));
   if (!filter.users.empty()) {
     Strings users;
     std::ranges::transform(filter.users, std::back_inserter(users), indexable);
@@ -141,7 +155,8 @@ std::string match_rejections(const Filter& filter, Parameters& parameters) {
       filter.statuses.empty() || std::ranges::count(filter.statuses, name_of(Status::kInvalid)) > 0;
   const bool needs_a_run =
       filter.severity || !filter.rules.empty() || !filter.fingerprints.empty() || !filter.code_digests.empty();
-  if (!status_fits || needs_a_run) return "false";
+  Parameters unused;
+  if (!status_fits || needs_a_run || !match_provenance(filter, unused).empty()) return "false";
 
   Strings conditions = match_key_and_time("r", filter, parameters);
   if (!filter.users.empty()) conditions.push_back(message_has("user_id", filter.users, parameters));

@@ -31,6 +31,9 @@ Outgoing address(const Reading& r, Topic topic, const Json& document) {
     message.key = r.facts.at("agent_id").get<std::string>();
     message.headers = {{"id", r.facts.at("id").get<std::string>()}, {"agent_id", message.key}};
   }
+  if (const Json& trace = at(r.outcome, "traceparent"); trace.is_string()) {
+    message.headers.emplace_back("traceparent", trace.get<std::string>());
+  }
   return message;
 }
 
@@ -106,24 +109,31 @@ Outgoing render_result(const Record& record) {
   };
   const Json nothing_cut = {{"stdout", false}, {"stderr", false}};
   const Json nothing_used = {{"wall_ms", 0}, {"cpu_ms", 0}, {"memory_kb", 0}};
-  const Json result = {{"id", r.facts.at("id")},
-                       {"agent_id", r.facts.at("agent_id")},
-                       {"accepted", accepted},
-                       {"status", fact("status", name_of(accepted ? Status::kErased : Status::kInvalid))},
-                       {"reason", reason_of(r)},
-                       {"exit_code", fact("exit_code", nullptr)},
-                       {"signal", fact("signal", nullptr)},
-                       {"limit_hit", fact("limit_hit", nullptr)},
-                       {"stdout", repair_utf8(r.payload("stdout"))},
-                       {"stderr", repair_utf8(r.payload("stderr"))},
-                       {"truncated", fact("truncated", nothing_cut)},
-                       {"files", result_files(r)},
-                       {"usage", fact("usage", nothing_used)},
-                       {"redactions", result_redactions(r)},
-                       {"blocked", result_blocked(r)},
-                       {"alerts", has_outcome ? result_alerts(r) : Json::array()},
-                       {"audit", place_of(record)}};
-  return address(r, Topic::kResults, result);
+  Json result = {{"id", r.facts.at("id")},
+                 {"agent_id", r.facts.at("agent_id")},
+                 {"accepted", accepted},
+                 {"status", fact("status", name_of(accepted ? Status::kErased : Status::kInvalid))},
+                 {"reason", reason_of(r)},
+                 {"exit_code", fact("exit_code", nullptr)},
+                 {"signal", fact("signal", nullptr)},
+                 {"limit_hit", fact("limit_hit", nullptr)},
+                 {"stdout", repair_utf8(r.payload("stdout"))},
+                 {"stderr", repair_utf8(r.payload("stderr"))},
+                 {"truncated", fact("truncated", nothing_cut)},
+                 {"files", result_files(r)},
+                 {"usage", fact("usage", nothing_used)},
+                 {"redactions", result_redactions(r)},
+                 {"blocked", result_blocked(r)},
+                 {"alerts", has_outcome ? result_alerts(r) : Json::array()},
+                 {"audit", place_of(record)}};
+  if (r.outcome.contains("traceparent")) result["traceparent"] = r.outcome.at("traceparent");
+
+  Outgoing message = address(r, Topic::kResults, result);
+  // Anyone can have a message refused under an agent's ids, so the agent needs a way to tell whose it was.
+  if (!accepted && r.facts.contains("offset")) {
+    message.headers.emplace_back("answers", r.facts.at("partition").dump() + ":" + r.facts.at("offset").dump());
+  }
+  return message;
 }
 
 Outgoing render_alert(const Record& record, std::size_t finding, std::int64_t count) {
@@ -143,30 +153,31 @@ Outgoing render_alert(const Record& record, std::size_t finding, std::int64_t co
     info["attacks"] = Json::array({{{"technique", {{"uid", fact.at("technique")}}}}});
   }
   const Json product = {{"name", "Glovebox"}, {"vendor_name", "Glovebox"}};
-  const Json alert = {{"class_uid", 2004},
-                      {"class_name", "Detection Finding"},
-                      {"category_uid", 2},
-                      {"category_name", "Findings"},
-                      {"activity_id", 1},
-                      {"activity_name", "Create"},
-                      {"type_uid", 200401},
-                      {"time", r.time_us() / 1000},
-                      {"count", count},
-                      {"severity_id", severity + 1},
-                      {"severity", kOcsfSeverities.at(severity)},
-                      {"metadata", {{"version", "1.3.0"}, {"uid", id}, {"product", product}}},
-                      {"finding_info", info},
-                      {"unmapped",
-                       {{"agent_id", r.facts.at("agent_id")},
-                        {"request_id", r.facts.at("id")},
-                        {"user_id", at(r.outcome, "user_id")},
-                        {"status", r.facts.at("status")},
-                        {"rule", fact.at("rule")},
-                        {"severity", fact.at("severity")},
-                        {"line", fact.at("line")},
-                        {"evidence", at(detail, "evidence")},
-                        {"secret", at(detail, "secret")},
-                        {"audit", place_of(record)}}}};
+  Json alert = {{"class_uid", 2004},
+                {"class_name", "Detection Finding"},
+                {"category_uid", 2},
+                {"category_name", "Findings"},
+                {"activity_id", 1},
+                {"activity_name", "Create"},
+                {"type_uid", 200401},
+                {"time", r.time_us() / 1000},
+                {"count", count},
+                {"severity_id", severity + 1},
+                {"severity", kOcsfSeverities.at(severity)},
+                {"metadata", {{"version", "1.3.0"}, {"uid", id}, {"product", product}}},
+                {"finding_info", info},
+                {"unmapped",
+                 {{"agent_id", r.facts.at("agent_id")},
+                  {"request_id", r.facts.at("id")},
+                  {"user_id", at(r.outcome, "user_id")},
+                  {"status", r.facts.at("status")},
+                  {"rule", fact.at("rule")},
+                  {"severity", fact.at("severity")},
+                  {"line", fact.at("line")},
+                  {"evidence", at(detail, "evidence")},
+                  {"secret", at(detail, "secret")},
+                  {"audit", place_of(record)}}}};
+  if (r.outcome.contains("traceparent")) alert["unmapped"]["traceparent"] = r.outcome.at("traceparent");
 
   Outgoing message = address(r, Topic::kAlerts, alert);
   message.headers.insert(message.headers.end(), {{"ce_specversion", "1.0"},

@@ -6,10 +6,12 @@
 namespace glovebox::auditor {
 namespace {
 
-constexpr const char* kTakeBatch = R"(
+// The transaction stays open while the broker answers, or fails to.
+constexpr std::string_view kTakeBatch = R"(
+  SET LOCAL idle_in_transaction_session_timeout = '25s';
   SELECT id, seq, topic, item, (SELECT note FROM audit.checkpoints WHERE topic = 'checkpoints' AND size = seq), count
   FROM glovebox.outbox WHERE not_before <= now()
-  ORDER BY id LIMIT 64 FOR UPDATE SKIP LOCKED)";
+  ORDER BY id LIMIT {} FOR UPDATE SKIP LOCKED)";
 
 constexpr const char* kSettleBatch = R"(
   WITH delivered AS (DELETE FROM glovebox.outbox WHERE id = ANY ($1::bigint[]))
@@ -36,8 +38,8 @@ Expected<Outgoing> render(const std::map<std::int64_t, Record>& records, const s
 Relayed relay_outbox(store::Database& database, const Publish& publish, const Folding& folding) {
   Relayed relayed;
   // If a crash undoes the deletion, the messages go out again, which consumers must expect anyway.
-  database.transact(store::Mode::kRelaxed, [&](store::Transaction& transaction) {
-    const store::Rows rows = transaction.script(kTakeBatch);
+  database.transact(store::Mode::kQueue, [&](store::Transaction& transaction) {
+    const store::Rows rows = transaction.script(fmt::format(kTakeBatch, kOutboxBatch));
     if (rows.empty()) return;
     std::vector<std::int64_t> seqs;
     std::vector<std::int64_t> uncounted;
@@ -61,15 +63,16 @@ Relayed relay_outbox(store::Database& database, const Publish& publish, const Fo
       }
     }
 
-    const auto failures = publish(messages);
+    const auto deliveries = publish(messages);
     for (std::size_t i = 0; i < ids.size(); ++i) {
-      (failures.at(i) ? waiting : delivered).add(ids[i]);
-      if (failures[i]) {
-        relayed.failure = failures[i];
-      } else {
+      (deliveries.at(i) ? delivered : waiting).add(ids[i]);
+      if (deliveries[i]) {
         ++relayed.delivered;
+      } else {
+        relayed.failure = deliveries[i].error().message;
       }
     }
+    relayed.failed = rows.size() - uncounted.size() - relayed.delivered;
     transaction.query(kSettleBatch, {delivered, waiting});
     // These go with the next batch, once their counts are committed.
     if (!uncounted.empty()) fold_alerts(transaction, uncounted, folding);

@@ -12,11 +12,14 @@
 
 namespace glovebox::auditor {
 
-// Gives, for each message in order, nothing if the broker has it, or why not.
-using Publish = std::function<std::vector<std::optional<std::string>>(std::span<const Outgoing>)>;
+// Gives, for each message in order, where the broker put it, or why it does not have it.
+using Publish = std::function<std::vector<Expected<Origin>>(std::span<Outgoing>)>;
+
+inline constexpr std::size_t kOutboxBatch = 64;
 
 struct Relayed {
   std::size_t delivered = 0;
+  std::size_t failed = 0;
   std::size_t counted = 0;             // alerts that were made ready for a later batch
   std::optional<std::string> failure;  // one cause, if any message is still waiting
 };

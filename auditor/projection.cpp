@@ -32,6 +32,12 @@ Cell preview(std::string_view code) {
   return plain ? Cell(head) : Cell(store::storable(head));
 }
 
+Cell trace_id(JsonView traceparent) {
+  if (traceparent.is_null()) return {};
+  if (traceparent.text().size() < 35) throw Malformed();
+  return traceparent.text().substr(3, 32);
+}
+
 Cell count(std::size_t number) { return static_cast<std::int64_t>(number); }
 
 JsonView item(const std::vector<JsonView>& list, std::size_t index) {
@@ -54,12 +60,16 @@ void admission_rows(const RecordView& r, BinaryRows& rows) {
   const JsonView request = r.facts["request"];
   if (request.is_null()) return;
   const JsonView details = r.request();
-  add(rows, r,
-      {scalar(r.facts.at("attempt")), r.is(Kind::kStarted), scalar(r.facts.at("worker")),
-       scalar(request.at("language")), scalar(request.at("code_digest")), jsonb(request.at("limits")),
-       scalar(r.facts["backend"]), jsonb(r.facts["controls"]), scalar(request["partition"]), scalar(request["offset"]),
-       scalar(details["topic"]), indexed(details["user_id"]), scalar(details["profile"]), scalar(details["task"]),
-       jsonb(details["labels"]), preview(r.payload("code"))});
+  add(rows, r, {scalar(r.facts.at("attempt")),     r.is(Kind::kStarted),
+                scalar(r.facts.at("worker")),      scalar(request.at("language")),
+                scalar(request.at("code_digest")), jsonb(request.at("limits")),
+                scalar(r.facts["backend"]),        jsonb(r.facts["controls"]),
+                scalar(request["partition"]),      scalar(request["offset"]),
+                scalar(details["topic"]),          indexed(details["user_id"]),
+                scalar(details["profile"]),        scalar(details["task"]),
+                jsonb(details["labels"]),          preview(r.payload("code")),
+                scalar(request["auth"]["method"]), scalar(request["auth"]["key_id"]),
+                jsonb(details["granted"]),         trace_id(details["traceparent"])});
 }
 
 void outcome_rows(const RecordView& r, BinaryRows& rows) {
@@ -125,7 +135,8 @@ std::span<const Projection> projections() {
              {{"attempt", "integer"}, {"started", "boolean"}, {"worker", "text"}, {"language", "text"},
               {"code_digest", "text"}, {"limits", "jsonb"}, {"backend", "text"}, {"controls", "jsonb"},
               {"partition", "integer"}, {"offset", "bigint"}, {"topic", "text"}, {"user_id", "text"},
-              {"profile", "text"}, {"task", "text"}, {"labels", "jsonb"}, {"code_preview", "text"}}),
+              {"profile", "text"}, {"task", "text"}, {"labels", "jsonb"}, {"code_preview", "text"},
+              {"auth", "text"}, {"key_id", "text"}, {"secrets", "jsonb"}, {"trace_id", "text"}}),
        "seq", admission_rows},
       {table("audit.outcome_rows",
              {{"request_digest", "text"}, {"status", "text"}, {"exit_code", "integer"}, {"signal", "integer"},

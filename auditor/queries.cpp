@@ -150,7 +150,7 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
     for (const store::Row& row : transaction.query(R"(
         SELECT seq FROM audit.admission_rows WHERE agent_id = $1 AND request_id = $2
         UNION SELECT seq FROM audit.outcome_rows WHERE agent_id = $1 AND request_id = $2
-        UNION SELECT seq FROM audit.approvals WHERE agent_id = $1 AND request_id = $2)",
+        UNION SELECT seq FROM audit.events WHERE agent_id = $1 AND request_id = $2)",
                                                    {agent_id, request_id})) {
       seqs.push_back(row.integer(0));
     }

@@ -22,6 +22,8 @@ enum class Kind {
   kFinished,
   kRejected,
   kExport,
+  kLost,
+  kCancel,
   // These are signed, with a key that the database never sees.
   kKeyRing,
   kWorkerStarted,
@@ -36,11 +38,13 @@ enum class Kind {
   kHeld,
   kApproval,
   kVeto,
+  kAgentKey,
+  kRevocation,
 };
 constexpr auto names_of(Kind /*tag*/) {
-  return names("started", "finished", "rejected", "export", "key_ring", "worker_started", "worker_stopped",
-               "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release", "held",
-               "approval", "veto");
+  return names("started", "finished", "rejected", "export", "lost", "cancel", "key_ring", "worker_started",
+               "worker_stopped", "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release",
+               "held", "approval", "veto", "agent_key", "revocation");
 }
 constexpr bool needs_signature(Kind kind) { return kind >= Kind::kKeyRing; }
 

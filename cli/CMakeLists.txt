@@ -4,10 +4,12 @@ glovebox_folder(
     attachments.cpp
     audit_options.cpp
     command_line.cpp
+    commands/agent_keys.cpp
     commands/alerts.cpp
     commands/approvals.cpp
     commands/audit.cpp
     commands/audit_list.cpp
+    commands/cancel.cpp
     commands/doctor.cpp
     commands/export.cpp
     commands/files.cpp
@@ -16,11 +18,14 @@ glovebox_folder(
     commands/lifecycle.cpp
     commands/local.cpp
     commands/proof.cpp
+    commands/provision.cpp
     commands/run.cpp
     commands/scrub.cpp
     commands/serve.cpp
     commands/setup.cpp
     commands/submit.cpp
+    courier.cpp
+    credentials.cpp
     custody.cpp
     csv.cpp
     dates.cpp
@@ -31,6 +36,7 @@ glovebox_folder(
     out_folder.cpp
     policy_file.cpp
     presenter.cpp
+    progress.cpp
     secrets.cpp
     sections.cpp
     services.cpp

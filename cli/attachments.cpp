@@ -25,7 +25,7 @@ bool upload(Json& file, const std::string& agent_id, FileService& files) {
   const auto content =
       ingest::decode_content(file.at("content").get<std::string>(), encoding.is_null() ? "utf8" : plain(encoding));
   if (!content || !file.value("ref", Json()).is_null()) return false;
-  file["ref"] = files.open().put(agent_id, *content);
+  file["ref"] = files.open_for(agent_id).put(agent_id, *content);
   file.erase("content");
   file.erase("encoding");
   return true;
@@ -74,7 +74,7 @@ Json attach_files(const std::vector<std::string>& arguments, const std::string& 
     const std::string content = read_upload(named ? argument.substr(equals + 1) : argument);
     Json file = {{"path", named ? argument.substr(0, equals) : std::filesystem::path(argument).filename().string()}};
     if (content.size() > kMaxMessageBytes && ingest::is_id(agent_id)) {
-      file["ref"] = files.open().put(agent_id, content);
+      file["ref"] = files.open_for(agent_id).put(agent_id, content);
     } else if (is_plain_text(content)) {
       file["content"] = content;
     } else {

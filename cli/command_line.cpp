@@ -67,7 +67,9 @@ class Parser {
     app_.add_option("--config", line_.flags.config, "The settings file, in place of $GLOVEBOX_HOME/glovebox.toml");
     for (const SettingSpec& spec : setting_specs()) {
       const auto keep = [this, &spec](const std::string& value) { line_.flags.values[std::string(spec.key)] = value; };
-      app_.add_option_function<std::string>(spec.flag(), keep, std::string(spec.help))->group("Settings");
+      CLI::Option* option = app_.add_option_function<std::string>(spec.flag(), keep, std::string(spec.help));
+      option->group("Settings");
+      if (std::holds_alternative<bool Settings::*>(spec.field)) option->expected(0, 1)->default_str("true");
     }
   }
 
@@ -94,6 +96,9 @@ class Parser {
              command.add_option("--language", job.language, "python, bash or javascript (default: by the file's name)"),
              command.add_option("--profile", job.profile, "The profile to run under"),
              command.add_option("--task", job.task, "What the code is for"),
+             command.add_option("--deadline", job.deadline,
+                                "When the job expires: in 30s, 5min, or at an RFC 3339 time"),
+             command.add_flag("--no-retry", job.no_retry, "Do not start it again if its worker is lost"),
              command.add_option("--stdin", job.stdin_file, "A file to give the job as standard input"),
              command.add_option("--file", job.files, "PATH or NAME=PATH, for the job's folder; may be repeated")
                  ->allow_extra_args(false),
@@ -105,6 +110,7 @@ class Parser {
          }) {
       option->excludes(requests);
     }
+    command.add_option("--traceparent", job.traceparent, "The W3C trace that it is part of (default: $TRACEPARENT)");
     command.add_option("--out", job.out, "A folder for the files that come back; with --requests, in AGENT/ID");
   }
 
@@ -172,7 +178,9 @@ class Parser {
       return alerts(call, a.follow);
     }).add_flag("--follow", given_.follow, "Go on printing new alerts");
     add_approval_commands(root().group("approvals", "Decide on held jobs"));
-    add_key_commands(root().group("keys", "The key ring"));
+    add_key_commands(root().group("keys", "The key ring, and agents' keys"));
+    add_cancel_command(root());
+    add_provision_command(root());
     add(app_, "migrate", "Bring the database's schema up to date", "migrate",
         [](auto& call, auto&) { return migrate(call); });
     add(app_, "doctor", "Check the host, the broker and the database", "doctor",

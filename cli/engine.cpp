@@ -7,6 +7,8 @@
 #include "cli/services.h"
 #include "core/crypto.h"
 #include "core/encoding.h"
+#include "executor/host_memory.h"
+#include "pipeline/sweeper.h"
 
 namespace glovebox::cli {
 namespace {
@@ -25,6 +27,20 @@ std::unique_ptr<executor::Backend> make_backend(const Settings& settings, std::s
   return executor::make_namespace_backend(std::move(options));
 }
 
+// A quarter is left for the worker, its ready interpreters and the page cache.
+ingest::Capacity capacity_of(const Settings& settings, bool serves) {
+  const auto by_host = [] { return std::max(executor::total_memory_mb() / 4 * 3, Limits().memory_mb); };
+  // A worker keeps a quarter of its slots for agents that have nothing running, so it has more than `run`.
+  const std::int64_t by_cores =
+      std::max<std::int64_t>(serves ? 8 : 4, (serves ? 3 : 2) * std::thread::hardware_concurrency());
+  return {settings.jobs > 0 ? settings.jobs : by_cores,
+          settings.jobs_memory_mb > 0 ? settings.jobs_memory_mb : by_host(), settings.max_attempts};
+}
+
+std::function<PublicKeys()> current_signers(const Settings& settings, const KeyRing& at_start) {
+  return [file = settings.keyring, &at_start] { return KeyRing::load(file).value_or(at_start).public_keys(); };
+}
+
 }  // namespace
 
 Engine::Engine(const Settings& settings, std::stop_token stop)
@@ -41,12 +57,15 @@ Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std
       files_(database_, keys_, std::chrono::seconds(settings.file_lifetime_s), patience()),
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
-      intake_(stages(), languages_),
-      pipeline_(stages(), settings.max_attempts, scrubbing.known_secrets, settings.keyring,
-                or_throw(policy::load_review_settings(settings.config, scrubbing.known_secrets))) {}
+      agent_keys_(current_signers(settings, keys_)),
+      intake_(stages(), languages_, settings.require_signatures),
+      pipeline_(stages(), {capacity_of(settings, stop_.stop_possible()), scrubbing.known_secrets,
+                           current_signers(settings, keys_),
+                           or_throw(policy::load_review_settings(settings.config, scrubbing.known_secrets))}) {}
 
 pipeline::Stages Engine::stages() {
-  return {keys_, scrubber_, policy_, profiles_, *backend_, inbox_, auditor_, database_, files_, log_};
+  return {keys_,    scrubber_, policy_, profiles_,   *backend_, inbox_,
+          auditor_, database_, files_,  agent_keys_, metrics_,  log_};
 }
 
 store::Patience Engine::patience() const {
@@ -60,6 +79,7 @@ store::Patience Engine::patience() const {
 
 void Engine::check_database() {
   require_current_schema(database_);
+  watchdog_ = pipeline::start_watchdog(database_, log_);
   auditor::adopt_ring(auditor_.journal(), keys_);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <stop_token>
+#include <thread>
 
 #include "cli/settings.h"
 #include "pipeline/intake.h"
@@ -40,8 +41,11 @@ class Engine {
   store::FileStore files_;
   ingest::Inbox inbox_;
   auditor::Auditor auditor_;
+  auditor::KeyDirectory agent_keys_;
+  pipeline::Metrics metrics_;
   pipeline::Intake intake_;
   pipeline::Pipeline pipeline_;
+  std::jthread watchdog_;
 };
 
 }  // namespace glovebox::cli

@@ -1,6 +1,7 @@
 #include "cli/file_service.h"
 
 #include "auditor/ring.h"
+#include "cli/credentials.h"
 #include "cli/services.h"
 
 namespace glovebox::cli {
@@ -25,13 +26,16 @@ struct FileService::Opened {
 FileService::FileService(const Settings& settings) : settings_(settings) {}
 FileService::~FileService() = default;
 
-const store::FileStore& FileService::open() {
+const store::FileStore& FileService::open_for(const std::string& agent_id) {
   const std::lock_guard lock(mutex_);
   try {
     if (!opened_) opened_ = std::make_unique<Opened>(settings_);
   } catch (const Failure& error) {
     throw Failure(fmt::format("large files go through the database, but {}", error.what()));
   }
+  opened_->database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
+    or_throw(Credentials(settings_).prove(transaction, opened_->keys, agent_id));
+  });
   return opened_->files;
 }
 

@@ -15,8 +15,8 @@ class FileService {
   explicit FileService(const Settings& settings);
   ~FileService();
 
-  // Throws Failure, with the remedy, if the database or the key ring is not there.
-  const store::FileStore& open();
+  // Throws Failure, with the remedy, if the database or the key ring is not there, or the agent is not proved.
+  const store::FileStore& open_for(const std::string& agent_id);
 
  private:
   struct Opened;

@@ -13,6 +13,7 @@
 #include "cli/text_input.h"
 #include "core/clock.h"
 #include "core/outcome.h"
+#include "core/sender.h"
 #include "core/text.h"
 #include "ingest/normalise.h"
 #include "ingest/parse.h"
@@ -31,6 +32,14 @@ void require_values(std::string_view option, const Strings& values) {
   }
 }
 
+void require_digits(std::string_view option, const Strings& values, std::string_view digits) {
+  require_values(option, values);
+  for (const std::string& value : values) {
+    if (value.find_first_not_of(digits) != std::string::npos)
+      throw Failure(fmt::format("{} takes only the digits {}", option, digits));
+  }
+}
+
 void require_tags(std::string_view option, const Strings& values) {
   for (const std::string& value : values) {
     if (std::ranges::count(value, ':') != 1 || value.find_first_not_of("0123456789abcdef:") != std::string::npos) {
@@ -46,6 +55,15 @@ void check(const FilterArguments& given) {
   require_values("--id", filter.ids);
   require_values("--rule", filter.rules);
   require_values("--text", filter.texts);
+  require_values("--topic", filter.topics);
+  require_values("--granted", filter.granted);
+  require_digits("--key-id", filter.key_ids, "0123456789abcdef");
+  require_digits("--trace-id", filter.trace_ids, "0123456789abcdef");
+  require_digits("--partition", filter.partitions, "0123456789");
+  require_digits("--offset", filter.offsets, "0123456789");
+  if (!std::ranges::all_of(filter.auths, [](const std::string& name) { return from_name<Auth>(name).has_value(); })) {
+    throw Failure(fmt::format("--auth must be one of {}", fmt::join(kNames<Auth>, ", ")));
+  }
   if (std::max({given.since.size(), given.until.size(), given.severity.size()}) > 1) {
     throw Failure("--since, --until and --severity can each be given only once");
   }
@@ -161,6 +179,13 @@ void add_filter_options(const Command& command, FilterArguments& given) {
   command.option("--fingerprint", filter.fingerprints, "Only with the secret that has this fingerprint");
   command.option("--same-code", given.code_files, "Only with the code in this file, or - for standard input");
   command.option("--code-digest", filter.code_digests, "Only with the code that has this digest");
+  command.option("--auth", filter.auths, "Only if its agent was proved this way: none, ed25519 or delegate");
+  command.option("--key-id", filter.key_ids, "Only if signed with this key");
+  command.option("--topic", filter.topics, "Only if it came on this topic");
+  command.option("--partition", filter.partitions, "Only if it came in this partition");
+  command.option("--offset", filter.offsets, "Only if it came at this offset");
+  command.option("--granted", filter.granted, "Only if it was given the secret of this name");
+  command.option("--trace-id", filter.trace_ids, "Only if part of this W3C trace");
 }
 
 auditor::Filter resolve_filter(const FilterArguments& arguments, const Settings& settings) {
@@ -187,7 +212,8 @@ auditor::Filter resolve_recorded_filter(const FilterArguments& arguments, const 
   };
   const auto in_id = [&](const std::string& id) { return scrubber.holds_provider_secret(id); };
   const auto in_text = [&](const std::string& text) { return !scrubber.clean(text).secrets.empty(); };
-  if (any(in_id, filter.agents, filter.ids, filter.rules) || any(in_text, filter.users, filter.labels, filter.texts)) {
+  if (any(in_id, filter.agents, filter.ids, filter.rules, filter.topics, filter.granted) ||
+      any(in_text, filter.users, filter.labels, filter.texts)) {
     throw Failure("a filter has a value that is redacted from the record; give it on standard input, with --secret");
   }
   return filter;

@@ -1,14 +1,18 @@
 #include "cli/job_input.h"
 
 #include <charconv>
+#include <cstdlib>
 #include <filesystem>
 
 #include "cli/attachments.h"
+#include "cli/dates.h"
+#include "core/clock.h"
 #include "core/crypto.h"
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/message.h"
 #include "core/text.h"
+#include "ingest/parse.h"
 
 namespace glovebox::cli {
 namespace {
@@ -28,6 +32,15 @@ std::pair<std::string, std::string> split_pair(const std::string& pair, std::str
   return {pair.substr(0, equals), pair.substr(equals + 1)};
 }
 
+std::string spell_deadline(const std::string& text) {
+  if (parse_rfc3339(text)) return text;
+  const std::int64_t now = now_us();
+  const auto as_long_ago = parse_age(text, now);
+  if (!as_long_ago)
+    throw Failure("--deadline takes a span such as 30s, 5min or 2h, or a time such as 2030-01-02T03:04:05Z");
+  return rfc3339(now + (now - *as_long_ago));
+}
+
 std::string build_request(const JobArguments& arguments, const std::string& code, FileService& files) {
   Json request = {{"id", arguments.id.empty() ? "job-" + to_hex(random_bytes(8)) : arguments.id},
                   {"agent_id", arguments.agent_id},
@@ -39,6 +52,8 @@ std::string build_request(const JobArguments& arguments, const std::string& code
   set("user_id", arguments.user_id);
   set("profile", arguments.profile);
   set("task", arguments.task);
+  if (!arguments.deadline.empty()) set("deadline", spell_deadline(arguments.deadline));
+  if (arguments.no_retry) request["retry"] = false;
   if (!arguments.stdin_file.empty()) set("stdin", read_text(arguments.stdin_file));
   if (!arguments.secrets.empty()) request["secrets"] = arguments.secrets;
   for (const std::string& label : arguments.labels) {
@@ -59,6 +74,15 @@ std::string build_request(const JobArguments& arguments, const std::string& code
 }
 
 }  // namespace
+
+std::string traceparent_of(const JobArguments& arguments) {
+  const char* inherited = std::getenv("TRACEPARENT");
+  if (arguments.traceparent.empty()) return ingest::parse_traceparent(inherited == nullptr ? "" : inherited);
+  std::string trace = ingest::parse_traceparent(arguments.traceparent);
+  if (trace.empty())
+    throw Failure("--traceparent takes 00-TRACE-SPAN-FLAGS, with 32, 16 and 2 digits in lower-case hex");
+  return trace;
+}
 
 std::string guess_language(const std::string& path, std::string_view code) {
   const std::string suffix = lower_ascii(std::filesystem::path(path).extension().string());

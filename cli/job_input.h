@@ -14,6 +14,7 @@ struct JobArguments {
   std::string source;
   std::string requests;
   std::string out;
+  std::string traceparent;
 
   // With `source` alone.
   std::string id;
@@ -22,12 +23,17 @@ struct JobArguments {
   std::string language;
   std::string profile;
   std::string task;
+  std::string deadline;
+  bool no_retry = false;
   std::string stdin_file;
   std::vector<std::string> files;    // PATH or NAME=PATH
   std::vector<std::string> secrets;  // names
   std::vector<std::string> labels;   // NAME=VALUE
   std::vector<std::string> limits;   // NAME=NUMBER
 };
+
+// The argument, or else the variable. Throws Failure if the argument is malformed.
+std::string traceparent_of(const JobArguments& arguments);
 
 // By the file's suffix, or else its `#!` line. Empty if neither says.
 std::string guess_language(const std::string& path, std::string_view code);

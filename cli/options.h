@@ -56,5 +56,8 @@ void add_proof_commands(Command audit);
 void add_lifecycle_commands(Command audit);
 void add_approval_commands(Command approvals);
 void add_key_commands(Command keys);
+void add_agent_key_commands(Command keys);
+void add_cancel_command(Command root);
+void add_provision_command(Command root);
 
 }  // namespace glovebox::cli

@@ -31,7 +31,8 @@ OutFolder::OutFolder(const std::string& path, bool by_request, FileService& file
 }
 
 Expected<std::string> OutFolder::content_of(const Json& result, const Json& file) const {
-  auto content = file.contains("ref") ? files_.open().get(plain(result.at("agent_id")), plain(file.at("ref")))
+  const std::string agent_id = plain(result.at("agent_id"));
+  auto content = file.contains("ref") ? files_.open_for(agent_id).get(agent_id, plain(file.at("ref")))
                                       : ingest::decode_content(plain(file.at("content")), plain(file.at("encoding")));
   if (content && to_hex(sha256({*content})) != plain(file.at("sha256"))) return fail("it does not match its digest");
   return content;

@@ -55,19 +55,30 @@ policy::Names secrets_in(const toml::table& file) {
   return secrets;
 }
 
+// Results on any of these would be taken for something else.
+void check_results_topics(const policy::Profiles& profiles, const Settings& settings) {
+  const policy::Names own = profiles.results_topics();
+  for (const std::string& topic :
+       {settings.requests_topic, settings.alerts_topic, settings.dead_letters_topic, settings.checkpoints_topic}) {
+    if (own.contains(topic))
+      throw Failure(fmt::format("{} has another use, and cannot be an agent's results_topic", topic));
+  }
+}
+
 }  // namespace
 
 PolicyFile open_policy_file(const Settings& settings, const Flags& flags, const pipeline::Stages& stages) {
   pipeline::PolicySource source{.file = settings.config.empty() ? settings.home / "glovebox.toml" : settings.config};
   if (!settings.config.empty()) source.text = or_throw(read_file(source.file));
   pipeline::LoadedPolicy first{or_throw(policy::parse_profiles(source.text.value_or(""), source.file))};
+  check_results_topics(first.profiles, settings);
   const toml::table at_start = toml::parse(source.text.value_or(""));
   first.texts = texts_of(at_start, source.file.parent_path(), stages.scrubber);
 
   source.load = [at_start, flags, stages, file = source.file, texts = first.texts](const std::string& text) {
     pipeline::LoadedPolicy next{or_throw(policy::parse_profiles(text, file, secrets_in(at_start))), texts};
     // A table's name that is misspelt would otherwise pass for a file that has no such table.
-    or_throw(load_settings(flags));
+    check_results_topics(next.profiles, or_throw(load_settings(flags)));
     const toml::table now = toml::parse(text);
     next.texts["policy"] = policy_text(at_start, now, stages.scrubber);
     if (without_reloaded(now) != without_reloaded(at_start)) {

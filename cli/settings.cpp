@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <ranges>
 #include <set>
-#include <thread>
 
 #include "cli/local/stack.h"
 #include "core/files.h"
@@ -31,6 +30,9 @@ const SettingSpec kSpecs[] = {
     {"keyring", &Settings::keyring, "The key ring's file"},
     {"public_keys", &Settings::public_keys, "A file of the keys with which to check the log, or one such key"},
     {"checkpoint_file", &Settings::checkpoint_file, "Where the latest checkpoint is kept"},
+    {"agent_key", &Settings::agent_key, "The file of the private key with which to sign for an agent"},
+    {"require_signatures", &Settings::require_signatures, "Refuse unsigned messages from every agent: true or false"},
+    {"metrics_address", &Settings::metrics_address, "HOST:PORT for /metrics, /healthz and /readyz, or off"},
     {"group", &Settings::group, "The workers' consumer group"},
     {"requests_topic", &Settings::requests_topic, "The topic of requests"},
     {"results_topic", &Settings::results_topic, "The topic of results"},
@@ -38,6 +40,7 @@ const SettingSpec kSpecs[] = {
     {"dead_letters_topic", &Settings::dead_letters_topic, "The topic of messages that cannot be used"},
     {"checkpoints_topic", &Settings::checkpoints_topic, "The topic of checkpoints"},
     {"jobs", Number{&Settings::jobs, 1, 1024}, "Jobs to run at once"},
+    {"jobs_memory_mb", Number{&Settings::jobs_memory_mb, 1, 1'000'000'000}, "Memory for all running jobs together"},
     {"inbox_max", Number{&Settings::inbox_max, 1, 10'000'000}, "The inbox depth from which requests wait in Kafka"},
     {"lease_ms", Number{&Settings::lease_ms, 1000, 3'600'000}, "How long a silent worker keeps its jobs"},
     {"max_attempts", Number{&Settings::max_attempts, 1, 100}, "Attempts at a job whose worker is lost"},
@@ -77,6 +80,10 @@ Expected<void> assign(Settings& settings, const SettingSpec& spec, std::string_v
     if (error != std::errc() || end != text.end() || value < number->least || value > number->most) {
       return fail("must be a whole number from {} to {}", number->least, number->most);
     }
+  } else if (const auto* flag = std::get_if<bool Settings::*>(&spec.field)) {
+    const std::string word = lower_ascii(trim(text));
+    settings.*(*flag) = word == "true" || word == "1" || word == "yes";
+    if (!(settings.*(*flag)) && word != "false" && word != "0" && word != "no") return fail("must be true or false");
   } else if (const auto* list = std::get_if<std::vector<std::string> Settings::*>(&spec.field)) {
     (settings.*(*list)).clear();
     for (const auto part : std::views::split(text, ',')) {
@@ -140,10 +147,26 @@ Expected<void> read_config(Settings& settings) {
   } catch (const toml::parse_error& error) {
     return fail("{}:{}: {}", settings.config.string(), error.source().begin.line, error.description());
   }
-  for (std::string* path : {&settings.keyring, &settings.public_keys, &settings.checkpoint_file}) {
+  for (std::string* path : {&settings.keyring, &settings.public_keys, &settings.checkpoint_file, &settings.agent_key}) {
     if (!path->empty() && !PublicKey::parse(*path)) *path = settings.config.parent_path() / *path;
   }
   return {};
+}
+
+// GLOVEBOX_KAFKA_SASL_PASSWORD is the property sasl.password, so that a password need not stand in the file.
+void read_kafka_variables(ingest::Properties& properties) {
+  constexpr std::string_view kPrefix = "GLOVEBOX_KAFKA_";
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (!text.starts_with(kPrefix) || equals == std::string_view::npos || equals + 1 == text.size()) continue;
+    std::string name = lower_ascii(text.substr(kPrefix.size(), equals - kPrefix.size()));
+    std::ranges::replace(name, '_', '.');
+    // Kubernetes makes such variables of its own for a service named glovebox-kafka.
+    if (name.starts_with("sasl.") || name.starts_with("ssl.") || name.starts_with("security.")) {
+      properties[name] = text.substr(equals + 1);
+    }
+  }
 }
 
 void fall_back_on_local_stack(Settings& settings) {
@@ -179,7 +202,6 @@ Expected<Settings> load_settings(const Flags& flags) {
   const std::string home = variable("GLOVEBOX_HOME");
   settings.home = home.empty() ? xdg_folder("XDG_STATE_HOME", ".local/state") : fs::absolute(home);
   settings.cache = xdg_folder("XDG_CACHE_HOME", ".cache");
-  settings.jobs = std::max(4U, 2 * std::thread::hardware_concurrency());
 
   const std::string named = flags.config.empty() ? variable("GLOVEBOX_CONFIG") : flags.config;
   std::error_code ignored;
@@ -196,6 +218,7 @@ Expected<Settings> load_settings(const Flags& flags) {
       return fail("{} {}", from_flag ? spec.flag() : spec.variable(), set.error().message);
     }
   }
+  read_kafka_variables(settings.kafka);
 
   const std::set topics = {settings.requests_topic, settings.results_topic, settings.alerts_topic,
                            settings.dead_letters_topic, settings.checkpoints_topic};

@@ -28,13 +28,17 @@ struct Settings {
   std::string keyring;
   std::string public_keys;
   std::string checkpoint_file;
+  std::string agent_key;
+  bool require_signatures = false;
+  std::string metrics_address;  // empty: the default
   std::string group = "glovebox";
   std::string requests_topic = "glovebox.requests";
   std::string results_topic = "glovebox.results";
   std::string alerts_topic = "glovebox.alerts";
   std::string dead_letters_topic = "glovebox.dead-letters";
   std::string checkpoints_topic = "glovebox.checkpoints";
-  std::int64_t jobs = 0;
+  std::int64_t jobs = 0;            // 0: by the number of cores
+  std::int64_t jobs_memory_mb = 0;  // 0: worked out from the host
   std::int64_t inbox_max = 10'000;
   std::int64_t lease_ms = 30'000;
   std::int64_t max_attempts = 3;
@@ -60,7 +64,9 @@ struct SettingSpec {
   };
 
   std::string_view key;  // in the file
-  std::variant<std::string Settings::*, Number, std::vector<std::string> Settings::*, LogLevel Settings::*> field;
+  std::variant<std::string Settings::*, Number, bool Settings::*, std::vector<std::string> Settings::*,
+               LogLevel Settings::*>
+      field;
   std::string_view help;
 
   [[nodiscard]] std::string flag() const;

@@ -11,6 +11,7 @@
 #include "core/names.h"
 #include "core/request.h"
 #include "core/scrubbed.h"
+#include "core/sender.h"
 
 namespace glovebox {
 
@@ -32,7 +33,9 @@ struct Incoming {
   std::string bytes;  // of an oversized message, only enough to show that it is
   std::optional<Origin> origin;
   std::size_t bytes_left_out = 0;
-  bool unreadable = false;  // its batch could not be decompressed
+  bool unreadable = false;               // its batch could not be decompressed
+  std::optional<std::string> signature;  // never stored, since it would let the raw bytes be guessed offline
+  std::string traceparent;
 };
 
 // The key and headers hold only ids and our own words.
@@ -41,6 +44,7 @@ struct Outgoing {
   std::string key;
   std::vector<std::pair<std::string, std::string>> headers;
   Scrubbed value;
+  std::string own_topic;  // if not empty, its agent's, which takes the place of the shared one
 };
 
 // One worker's right to run one request. A later claim on the same row voids it.
@@ -50,6 +54,9 @@ struct Claim {
   RequestKey key;
   std::string request_digest;
   std::optional<Origin> origin;
+  Sender sender;
+  std::string traceparent;  // well-formed and free of secrets, or empty
+  bool unhurried = false;   // it is part of a backlog, so its records and result may wait a moment to share a batch
 };
 
 }  // namespace glovebox

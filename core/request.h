@@ -38,6 +38,8 @@ struct Request {
   std::string task;
   std::map<std::string, std::string> labels;
   std::map<Limit, std::int64_t> limits;  // only those asked for
+  std::optional<std::int64_t> deadline_us;
+  bool retry = true;  // whether it may start again after its worker is lost
 };
 
 }  // namespace glovebox

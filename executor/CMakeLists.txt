@@ -1,27 +1,14 @@
 glovebox_folder(
   SOURCES
-    cgroup/delegation.cpp
-    cgroup/folder.cpp
-    cgroup/hierarchy.cpp
     cgroup/job_cgroup.cpp
-    cgroup/systemd_scope.cpp
     check_host.cpp
-    child_process.cpp
     collect_outputs.cpp
-    confine/confine.cpp
-    confine/init.cpp
-    confine/plan.cpp
-    confine/protocol.cpp
-    confine/root.cpp
-    confine/server.cpp
-    confine/system.cpp
-    controls.cpp
     gather_figures.cpp
     home_caches.cpp
     host.cpp
+    host_memory.cpp
     job_plan.cpp
     launcher.cpp
-    launcher_main.cpp
     namespace_backend.cpp
     observe/caller.cpp
     observe/decoys.cpp
@@ -37,14 +24,33 @@ glovebox_folder(
     supervisor.cpp
     syscall_filter.cpp
     verdict.cpp
-    warm/become_template.cpp
     warm/choice.cpp
     warm/template.cpp
     warm/templates.cpp
   USES core
-  PRIVATE PkgConfig::seccomp tomlplusplus::tomlplusplus)
+  PRIVATE glovebox_confinement PkgConfig::seccomp tomlplusplus::tomlplusplus)
 glovebox_embed(glovebox_executor stock_runtimes runtimes.toml)
-glovebox_embed(glovebox_executor python_support python/glovebox_exit.py python/glovebox_figures.py
+
+# What runs on the far side of the launcher's exec.
+add_library(glovebox_confinement STATIC
+  cgroup/delegation.cpp
+  cgroup/folder.cpp
+  cgroup/hierarchy.cpp
+  cgroup/systemd_scope.cpp
+  child_process.cpp
+  confine/confine.cpp
+  confine/init.cpp
+  confine/plan.cpp
+  confine/protocol.cpp
+  confine/root.cpp
+  confine/server.cpp
+  confine/system.cpp
+  controls.cpp
+  launcher_main.cpp
+  warm/become_template.cpp)
+target_include_directories(glovebox_confinement PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(glovebox_confinement PRIVATE glovebox_core)
+glovebox_embed(glovebox_confinement python_support python/glovebox_exit.py python/glovebox_figures.py
                python/glovebox_preloads.py python/glovebox_template.py python/sitecustomize.py)
 
 # What a template loads in order to fork jobs. It runs inside any runtime's root, beside whichever C++ library the
@@ -58,13 +64,21 @@ target_compile_options(glovebox_native PRIVATE -ffunction-sections -fdata-sectio
 target_link_libraries(glovebox_native PRIVATE fmt::fmt-header-only tl::expected PkgConfig::python)
 target_link_options(glovebox_native PRIVATE -s -static-libstdc++ -static-libgcc -fno-sanitize=all
                     LINKER:--gc-sections,--exclude-libs,ALL)
-glovebox_embed(glovebox_executor native_module ${CMAKE_CURRENT_BINARY_DIR}/glovebox_native.so)
-add_dependencies(glovebox_executor glovebox_native)
+glovebox_embed(glovebox_confinement native_module ${CMAKE_CURRENT_BINARY_DIR}/glovebox_native.so)
+add_dependencies(glovebox_confinement glovebox_native)
 
 # What every program in an observed sandbox loads, so it is as small as a library can be.
 add_library(glovebox_retry MODULE observe/retry_calls.cpp)
 set_target_properties(glovebox_retry PROPERTIES PREFIX "")
 target_compile_options(glovebox_retry PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(glovebox_retry PRIVATE -s -nostartfiles -fno-sanitize=all LINKER:-z,noseparate-code)
-glovebox_embed(glovebox_executor retry_library ${CMAKE_CURRENT_BINARY_DIR}/glovebox_retry.so)
-add_dependencies(glovebox_executor glovebox_retry)
+glovebox_embed(glovebox_confinement retry_library ${CMAKE_CURRENT_BINARY_DIR}/glovebox_retry.so)
+add_dependencies(glovebox_confinement glovebox_retry)
+
+# Every sandbox starts with a fork of the launcher, which costs by the number of libraries that it has mapped.
+add_executable(glovebox_launcher launcher_program.cpp)
+target_include_directories(glovebox_launcher PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(glovebox_launcher PRIVATE glovebox_confinement glovebox_core)
+target_link_options(glovebox_launcher PRIVATE -s)
+glovebox_embed(glovebox_executor launcher_program ${CMAKE_CURRENT_BINARY_DIR}/glovebox_launcher)
+add_dependencies(glovebox_executor glovebox_launcher)

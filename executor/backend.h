@@ -1,6 +1,7 @@
 // The boundary between the pipeline and whatever confines a job.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -20,6 +21,7 @@ struct Job {
   std::span<const InputFile> files;
   Limits limits;
   std::map<std::string, std::string> environment;  // added to the runtime's own
+  std::function<bool()> is_called_off;  // asked many times a second; once it is true, the job ends as `cancelled`
 };
 
 // Receives raw output as it is written, on the thread that called `run`.

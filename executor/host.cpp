@@ -49,7 +49,8 @@ void rehearse(Host& host) {
   Sandbox sandbox(
       {.launcher = std::make_shared<Launcher>(host, Runtime{}), .limits = limits, .tripwires = host.tripwires});
   DiscardedOutput output;
-  const Facts facts = supervise(sandbox, sandbox.start({.open_files = limits.open_files}, ""), limits, output);
+  const Facts facts =
+      supervise(sandbox, sandbox.start({.open_files = limits.open_files}, ""), {.limits = limits}, output);
   const Outcome outcome = judge(facts, limits);
   if (outcome.status != Status::kOk) throw Failure(fmt::format("a trial sandbox failed. {}", outcome.reason));
 }

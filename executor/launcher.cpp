@@ -2,8 +2,13 @@
 
 #include <cstdlib>
 
+#include "core/embedded.h"
 #include "executor/confine/system.h"
 #include "executor/launcher_main.h"
+
+namespace glovebox::embedded {
+std::span<const EmbeddedFile> launcher_program();
+}  // namespace glovebox::embedded
 
 namespace glovebox::executor {
 namespace {
@@ -13,6 +18,19 @@ std::vector<std::string> launcher_environment() {
   const char* libraries = std::getenv("LD_LIBRARY_PATH");
   if (libraries == nullptr) return {};
   return {fmt::format("LD_LIBRARY_PATH={}", libraries)};
+}
+
+// A host may forbid programs that are run from memory. The worker's own does the same work, at a higher cost.
+void start_keeper(std::optional<ChildProcess>& keeper, int orders) {
+  const auto start = [&](const std::string& program) {
+    keeper.emplace(std::vector<std::string>{program, std::string(kLauncherArgument)}, launcher_environment(), orders);
+  };
+  try {
+    const Fd small = sealed_file("glovebox-launcher", embedded::launcher_program().front().content);
+    start(std::filesystem::canonical("/proc/self/fd") / std::to_string(small.get()));
+  } catch (const std::runtime_error&) {
+    start("/proc/self/exe");
+  }
 }
 
 }  // namespace
@@ -27,8 +45,7 @@ Launcher::Launcher(const Host& host, const Runtime& runtime) : job_identity_(hos
   auto [near_end, far_end] = make_channel();
   orders_ = std::move(near_end);
   send({.kind = Order::Kind::kSetUp}, std::array{write_plan(plan).get()});
-  keeper_.emplace(std::vector<std::string>{"/proc/self/exe", std::string(kLauncherArgument)}, launcher_environment(),
-                  far_end.get());
+  start_keeper(keeper_, far_end.get());
   far_end.reset();
   await_ready(orders_.get());
 }

@@ -1,4 +1,4 @@
-// The re-executed program. It starts with none of the worker's memory, and becomes two processes:
+// The launcher's program. It starts with none of the worker's memory, and becomes two processes:
 //
 //   keeper     stays on the host; maps the launcher's ids, and removes its cgroups when it has ended
 //   launcher   pid 1 of namespaces that hold one runtime's root; forks sandboxes' pid 1s, templates and cold jobs
@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -97,6 +98,7 @@ LauncherPlan receive_plan() {
 
 int run_keeper() {
   try {
+    ::prctl(PR_SET_NAME, "glovebox-launch");  // it would be named after a descriptor
     const LauncherPlan plan = receive_plan();
     shed_inheritance();
     auto [to_launcher, to_keeper] = make_channel();

@@ -35,7 +35,7 @@ Outcome Runner::run_in_new_sandbox(const Recipe& recipe, const Job& job, std::sp
   if (!home.empty()) place_in_home(sandbox->disk(), home, host_.job_identity);
 
   const StartedJob& started = sandbox->start(plan, job.stdin_text);
-  Outcome outcome = judge(supervise(*sandbox, started, job.limits, output), job.limits);
+  Outcome outcome = judge(supervise(*sandbox, started, job, output), job.limits);
   gather_figures(sandbox->disk(), sandbox->folder());
   outcome.files = collect_outputs(sandbox->folder(), job, runtime_.source_file, max_output_files_);
   sandbox->decoys().report(outcome);

@@ -20,13 +20,14 @@ constexpr std::int64_t kTickMs = 20;
 
 class Supervisor {
  public:
-  Supervisor(Sandbox& sandbox, const StartedJob& job, const Limits& limits, OutputSink& output)
+  Supervisor(Sandbox& sandbox, const StartedJob& started, const Job& job, OutputSink& output)
       : sandbox_(sandbox),
-        limits_(limits),
+        limits_(job.limits),
+        is_called_off_(job.is_called_off),
         output_(output),
-        watched_{{{job.report.get(), POLLIN},
-                  {job.out.get(), POLLIN},
-                  {job.err.get(), POLLIN},
+        watched_{{{started.report.get(), POLLIN},
+                  {started.out.get(), POLLIN},
+                  {started.err.get(), POLLIN},
                   {sandbox.observer().listener(), POLLIN}}} {}
 
   Facts run() {
@@ -56,7 +57,7 @@ class Supervisor {
 
   void watch() {
     std::int64_t next_tick = kTickMs;
-    while (!facts_.ended_by) {
+    while (!facts_.ended_by && !facts_.called_off) {
       const std::int64_t wait = std::max<std::int64_t>(std::min(next_tick, limits_.wall_ms) - elapsed_ms(), 0);
       if (::poll(watched_.data(), watched_.size(), static_cast<int>(wait)) < 0) {
         if (errno == EINTR) continue;
@@ -70,6 +71,7 @@ class Supervisor {
         read_counters();
         // A job pays for being observed, so that a flood of calls costs the worker no more than the job may use.
         if (sandbox_.cgroup().cpu_ms() >= limits_.cpu_ms - sandbox_.observer().cpu_ms()) end_for(Limit::kCpu);
+        facts_.called_off = !facts_.ended_by && is_called_off_ && is_called_off_();
         next_tick = elapsed_ms() + kTickMs;
       }
       for (const Slot slot : {kOut, kErr}) {
@@ -130,7 +132,7 @@ class Supervisor {
       }
     } catch (const ControlFailure&) {
       // A limit that strikes before the job begins makes its set-up fail, and is the true cause.
-      if (!facts_.ended_by) throw;
+      if (!facts_.ended_by && !facts_.called_off) throw;
       return {.wait_status = W_EXITCODE(0, SIGKILL)};
     }
   }
@@ -144,6 +146,7 @@ class Supervisor {
 
   Sandbox& sandbox_;
   const Limits& limits_;
+  const std::function<bool()>& is_called_off_;
   OutputSink& output_;
   std::array<pollfd, 4> watched_;
   bool exited_ = false;
@@ -155,8 +158,8 @@ class Supervisor {
 
 }  // namespace
 
-Facts supervise(Sandbox& sandbox, const StartedJob& job, const Limits& limits, OutputSink& output) {
-  return Supervisor(sandbox, job, limits, output).run();
+Facts supervise(Sandbox& sandbox, const StartedJob& started, const Job& job, OutputSink& output) {
+  return Supervisor(sandbox, started, job, output).run();
 }
 
 }  // namespace glovebox::executor

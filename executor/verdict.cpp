@@ -69,7 +69,10 @@ Outcome judge(const Facts& facts, const Limits& limits) {
   // The filter kills for a call of another architecture, and tells no listener.
   if (outcome.signal == SIGSYS) outcome.behaviour.events.push_back({Act::kSystemCall, "", "foreign-architecture"});
 
-  if (!facts.ended_by && outcome.exit_code == 0) {
+  if (facts.called_off) {
+    outcome.status = Status::kCancelled;
+    outcome.reason = "The job was stopped while it ran.";
+  } else if (!facts.ended_by && outcome.exit_code == 0) {
     outcome.status = Status::kOk;
   } else if (outcome.limit_hit) {
     blame(outcome, *outcome.limit_hit, limits);

@@ -14,6 +14,7 @@ struct Facts {
   std::optional<Limit> refused_by;  // the first limit that made a call fail, which a job can survive
   Usage usage;
   Behaviour behaviour;
+  bool called_off = false;
 };
 
 Outcome judge(const Facts& facts, const Limits& limits);

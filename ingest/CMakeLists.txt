@@ -1,13 +1,16 @@
 glovebox_folder(
   SOURCES
     canonical.cpp
+    claims.cpp
     consumer.cpp
     inbox.cpp
     kafka.cpp
+    lag.cpp
     normalise.cpp
     parse.cpp
     producer.cpp
     reader.cpp
+    scheduler.cpp
     structure.cpp
     topics.cpp
   USES core store

@@ -18,6 +18,8 @@ std::string canonical_content(const Request& request) {
   add("stdin", request.stdin_text);
   add("profile", request.profile);
   add("task", request.task);
+  // The deadline is left out, since a client that sends a request again may well work out a new one.
+  if (!request.retry) add("retry", "false");
   for (const InputFile& file : request.files) {
     add("file", file.path);
     add("content", file.content);

@@ -27,18 +27,17 @@ Properties required_properties(const KafkaSettings& settings) {
 }  // namespace
 
 struct RequestConsumer::Callbacks {
-  // A partition is paused exactly while it is ours and we are paused. librdkafka would otherwise keep the pause
+  // A partition is paused exactly while it is ours and our pause covers it. librdkafka would otherwise keep the pause
   // across assignments, and resuming a partition that is not paused can rewind it.
   static void rebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* partitions,
                         void* /*opaque*/) {
     auto& consumer = *static_cast<RequestConsumer*>(KafkaClient::owner_of(handle));
-    const bool paused = consumer.paused_;
     consumer.skipped_.clear();
     if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
       rd_kafka_assign(handle, partitions);
-      if (paused) rd_kafka_pause_partitions(handle, partitions);
+      consumer.move_pause(*partitions, {}, consumer.pause_);
     } else {
-      if (paused) rd_kafka_resume_partitions(handle, partitions);
+      consumer.move_pause(*partitions, consumer.pause_, {});
       rd_kafka_assign(handle, nullptr);
     }
   }
@@ -76,7 +75,8 @@ void RequestConsumer::poll(std::vector<Incoming>& batch, std::chrono::millisecon
       bytes += kept.size();
       batch.push_back({std::string(kept),
                        Origin{rd_kafka_topic_name(message->rkt), message->partition, message->offset},
-                       message->len - kept.size()});
+                       message->len - kept.size(), false, header_of(*message, "signature"),
+                       header_of(*message, "traceparent").value_or("")});
     }
   }
 }
@@ -106,12 +106,22 @@ void RequestConsumer::settle(std::span<const Incoming> batch) {
   rd_kafka_offsets_store(client_.get(), offsets.get());
 }
 
-void RequestConsumer::set_paused(bool paused) {
+void RequestConsumer::move_pause(const rd_kafka_topic_partition_list_t& partitions, const Pause& from,
+                                 const Pause& to) {
+  for (const auto& each : std::span(partitions.elems, static_cast<std::size_t>(partitions.cnt))) {
+    if (from.covers(each.partition) == to.covers(each.partition)) continue;
+    const OwnedPartitions one(rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(one.get(), each.topic, each.partition);
+    (to.covers(each.partition) ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(client_.get(), one.get());
+  }
+}
+
+void RequestConsumer::set_pause(Pause pause) {
   rd_kafka_topic_partition_list_t* assigned = nullptr;
-  if (paused == paused_ || rd_kafka_assignment(client_.get(), &assigned) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  if (pause == pause_ || rd_kafka_assignment(client_.get(), &assigned) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const OwnedPartitions partitions(assigned);
-  (paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(client_.get(), partitions.get());
-  paused_ = paused;
+  move_pause(*partitions, pause_, pause);
+  pause_ = std::move(pause);
 }
 
 }  // namespace glovebox::ingest

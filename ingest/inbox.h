@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 
 #include "core/keyring.h"
 #include "core/message.h"
+#include "ingest/scheduler.h"
 #include "store/claim_ledger.h"
 
 namespace glovebox::ingest {
@@ -19,12 +21,25 @@ struct Arrival {
   RequestKey key;
   std::string request_digest;
   const Incoming* message = nullptr;
+  Sender sender;
+  std::string traceparent;
+  std::int64_t memory_mb = 0;
+  std::optional<std::int64_t> deadline_us;
 };
+
+// Why a request is not to run.
+enum class Halt { kCancelled, kRevoked, kOverdue };
+constexpr auto names_of(Halt /*tag*/) { return names("cancelled", "revoked", "overdue"); }
 
 struct Claimed {
   Claim claim;
   std::optional<std::string> message;  // nothing if the row does not decrypt
   bool was_held = false;
+  std::optional<Halt> halt;
+  std::int64_t memory_mb = 0;
+  std::chrono::microseconds waited{};
+
+  [[nodiscard]] Need need() const { return {claim.key.agent_id, memory_mb, claim.attempt}; }
 };
 
 struct Stored {
@@ -32,9 +47,34 @@ struct Stored {
   bool parked = false;  // it is held, and nobody has decided
 };
 
+// One agent's limits, across all workers.
+struct Pace {
+  std::optional<std::int64_t> max_running;
+  std::optional<std::int64_t> max_per_minute;
+  std::int64_t burst = 1;
+};
+
+struct Served {
+  std::vector<Claimed> claims;
+  std::vector<std::string> exhausted;              // agents that had fewer requests than their turn
+  std::optional<std::chrono::microseconds> paced;  // if a limit cut the turn short, how long it is not worth asking
+};
+
+// The queues of all workers together.
+struct Backlog {
+  std::map<std::int64_t, std::int64_t> by_partition;  // without held jobs, which must not keep other requests out
+  std::int64_t waiting = 0;
+  std::int64_t running = 0;
+  std::int64_t held = 0;
+  std::int64_t oldest_waiting_ms = 0;
+  std::int64_t unpublished = 0;
+};
+
 // One worker's view of the inbox. Thread-safe. Every method throws store::Unavailable while the database is away.
 class Inbox final : public store::ClaimLedger {
  public:
+  using Take = std::function<bool(const Need&)>;
+
   Inbox(store::Database& database, const KeyRing& keys, std::string worker, std::chrono::milliseconds lease);
 
   // Those of `keys` that are here.
@@ -43,32 +83,52 @@ class Inbox final : public store::ClaimLedger {
   void add(store::Transaction& transaction, std::span<const Arrival> arrivals) const;
   // Notes that one more message awaits the result of each request.
   static void await_again(store::Transaction& transaction, std::span<const RequestKey> keys);
+  Backlog backlog();
 
-  // The oldest rows that nobody holds, other than those `held` by this worker already.
-  std::vector<Claimed> claim(std::size_t most, std::span<const std::int64_t> held);
-  std::optional<Claimed> claim(const RequestKey& key);
-  void renew(std::span<const std::int64_t> rows);
-  // Parked rows do not count, so that they cannot keep other requests out.
-  std::int64_t depth();
+  // These only mark rows. A worker then stops the job or passes it by, and records its outcome.
+  // False if the request is not here. With `publish`, its result is published even if no message awaited it.
+  static bool cancel(store::Transaction& transaction, const RequestKey& key, bool publish);
+  // Gives the number of the key's jobs that no worker has in hand.
+  static std::int64_t revoke(store::Transaction& transaction, const std::string& key_id);
 
   // A row that is woken can be claimed again. That gives it no right to run.
   static void wake(store::Transaction& transaction, const RequestKey& key);
-  void wake_expired();
   std::int64_t parked_of(const std::string& agent_id);
+
+  // Up to `most` agents that have requests waiting, in the order of their ids.
+  std::vector<std::string> agents_after(const std::string& agent_id, std::int64_t most);
+  // Offers each agent's oldest requests to `take`, and claims those that it accepts.
+  Served claim(std::span<const Turn> turns, const Take& take);
+  Served claim(const Turn& turn, const Pace& pace, const Take& take);
+  std::optional<Claimed> claim(const RequestKey& key);
+  // Requests that are not to run, whether they wait or are held. Each has its `halt`.
+  std::vector<Claimed> claim_halted(std::int64_t most);
+
+  void renew(std::span<const std::int64_t> rows);
+  // Those of the claims that still stand and have not been cancelled.
+  std::set<const Claim*> still_wanted(std::span<const Claim* const> claims);
+  // Puts back in line the rows whose lease or hold has run out, other than those that this worker has in hand.
+  void reclaim(std::span<const std::int64_t> in_hand);
 
   [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
 
-  std::set<std::int64_t> standing(store::Transaction& transaction, std::span<const Claim* const> claims) override;
-  std::map<std::int64_t, std::int64_t> close(store::Transaction& transaction,
+  std::set<const Claim*> standing(store::Transaction& transaction, std::span<const Claim* const> claims) override;
+  std::map<const Claim*, std::int64_t> close(store::Transaction& transaction,
                                              std::span<const Claim* const> claims) override;
   std::optional<std::int64_t> park(store::Transaction& transaction, const Claim& claim, std::int64_t until_us) override;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  store::Rows update(const std::string& sql, const std::vector<store::Value>& parameters);
-  std::vector<Claimed> claim_where(std::string_view choice, const store::Value& first, const store::Value& second);
-  [[nodiscard]] std::vector<store::Value> fence_parameters(std::span<const Claim* const> claims) const;
+  static std::string context_of(const RequestKey& key, const Sender& sender);
+  void update(const std::function<void(store::Transaction&)>& work);
+  [[nodiscard]] std::string lapsed() const;
+  Served serve(store::Transaction& transaction, std::span<const Turn> turns, const Take& take) const;
+  std::vector<Claimed> claim_rows(store::Transaction& transaction, std::string_view rows,
+                                  std::vector<store::Value> parameters) const;
+  // `statement` has a {} for the condition, and gives each row's id, attempt and one number more.
+  std::map<const Claim*, std::int64_t> fenced(store::Transaction& transaction, std::string_view statement,
+                                              std::span<const Claim* const> claims) const;
 
   store::Database& database_;
   const KeyRing& keys_;

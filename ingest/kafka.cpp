@@ -48,6 +48,13 @@ KafkaClient::~KafkaClient() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F
 
 void KafkaClient::notice(std::string_view text) const {
   if (settings_.on_notice) settings_.on_notice(text);
+  const std::lock_guard lock(mutex_);
+  if (!text.ends_with("brokers are down")) last_notice_ = text;
+}
+
+std::string KafkaClient::last_notice() const {
+  const std::lock_guard lock(mutex_);
+  return last_notice_;
 }
 
 void* KafkaClient::owner_of(const rd_kafka_s* handle) { return client_of(handle).owner_; }

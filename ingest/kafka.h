@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,8 @@ class KafkaClient {
   [[nodiscard]] rd_kafka_s* get() const { return handle_; }
   [[nodiscard]] const KafkaSettings& settings() const { return settings_; }
   void notice(std::string_view text) const;
+  // Raw. It often has the cause, such as a certificate or a password, where an error code says only that a call failed.
+  [[nodiscard]] std::string last_notice() const;
 
   // The `owner` of the client that a callback was given.
   static void* owner_of(const rd_kafka_s* handle);
@@ -49,6 +52,8 @@ class KafkaClient {
  private:
   KafkaSettings settings_;
   void* owner_;
+  mutable std::mutex mutex_;
+  mutable std::string last_notice_;
   rd_kafka_s* handle_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/clock.h"
 #include "core/encoding.h"
 #include "core/message.h"
 #include "core/text.h"
@@ -119,12 +120,30 @@ std::map<Limit, std::int64_t> read_limits(Fields& fields) {
   return limits;
 }
 
+std::optional<std::int64_t> read_deadline(Fields& fields) {
+  const Json* value = fields.find("deadline");
+  if (value == nullptr) return std::nullopt;
+  const auto time_us = value->is_string() ? parse_rfc3339(value->get_ref<const std::string&>()) : std::nullopt;
+  if (!time_us) fields.refuse("deadline", "must be a time with its offset, as in \"2030-01-02T03:04:05Z\"");
+  return time_us;
+}
+
+Expected<Request> read_cancel(const Json& object) {
+  std::optional<std::string> fault;
+  Fields fields(object, "", fault);
+  if (object.at("cancel") != true) fields.refuse("cancel", "must be true, or be left out");
+  fields.allow_only(names("id", "agent_id", "cancel"));
+  Request request{.key = {read_id(fields, "agent_id"), read_id(fields, "id")}};
+  if (fault) return fail("{}", *fault);
+  return request;
+}
+
 Expected<Request> read_request(const Json& object) {
   if (!object.is_object()) return fail("the message must be a JSON object, not a JSON {}", object.type_name());
   std::optional<std::string> fault;
   Fields fields(object, "", fault);
   fields.allow_only(names("id", "agent_id", "user_id", "language", "code", "stdin", "files", "profile", "secrets",
-                          "task", "labels", "limits"));
+                          "task", "labels", "limits", "deadline", "retry"));
   Request request;
   request.key.id = read_id(fields, "id");
   request.key.agent_id = read_id(fields, "agent_id");
@@ -137,6 +156,8 @@ Expected<Request> read_request(const Json& object) {
   request.task = fields.text("task", kMaxTaskBytes).value_or("");
   request.labels = read_labels(fields);
   request.limits = read_limits(fields);
+  request.deadline_us = read_deadline(fields);
+  if (const Json* retry = fields.find("retry", Type::boolean)) request.retry = retry->get<bool>();
   if (fault) return fail("{}", *fault);
   return request;
 }
@@ -171,9 +192,28 @@ Parsed parse_request(std::string_view message) {
   } else if (structure.fault) {
     parsed.request = fail("{}", *structure.fault);
   } else {
-    parsed.request = read_request(Json::parse(message));
+    const Json document = Json::parse(message);
+    parsed.cancels = document.contains("cancel");
+    parsed.request = parsed.cancels ? read_cancel(document) : read_request(document);
   }
   return parsed;
+}
+
+std::string cancel_message(const RequestKey& key) {
+  return Json{{"id", key.id}, {"agent_id", key.agent_id}, {"cancel", true}}.dump();
+}
+
+std::string parse_traceparent(std::string_view header) {
+  constexpr std::string_view kShape = "xx-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
+  const auto fits = [](char c, char wanted) {
+    return wanted == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+  };
+  header = trim(header);
+  if (!std::ranges::equal(header.substr(0, kShape.size()), kShape, fits) || header.starts_with("ff")) return "";
+  if (header.size() > kShape.size() && (header.starts_with("00") || header[kShape.size()] != '-')) return "";
+  const auto is_zero = [](std::string_view digits) { return digits.find_first_not_of('0') == std::string_view::npos; };
+  if (is_zero(header.substr(3, 32)) || is_zero(header.substr(36, 16))) return "";
+  return fmt::format("00{}", header.substr(2, kShape.size() - 2));
 }
 
 }  // namespace glovebox::ingest

@@ -32,9 +32,15 @@ struct Parsed {
   std::optional<RequestKey> key;
   // An error quotes whole values or none, since the scrubber might not know part of a secret.
   Expected<Request> request;
+  bool cancels = false;  // it is no request, but asks that the one with its key be stopped
 };
 
 Parsed parse_request(std::string_view message);
+
+std::string cancel_message(const RequestKey& key);
+
+// Version 00 of W3C Trace Context's header, or nothing if it is malformed. A later version is read as that one.
+std::string parse_traceparent(std::string_view header);
 
 // Bytes that are equal exactly when two requests ask for the same thing.
 std::string canonical_content(const Request& request);

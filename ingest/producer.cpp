@@ -7,13 +7,15 @@ namespace glovebox::ingest {
 namespace {
 
 constexpr int kTimeoutMs = 10'000;
+constexpr std::chrono::seconds kLookAgain{5};
 
 void on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* /*opaque*/) {
-  auto& delivery = *static_cast<std::optional<std::string>*>(message->_private);
+  auto& delivery = *static_cast<Delivery*>(message->_private);
+  const char* const topic = rd_kafka_topic_name(message->rkt);
   if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    delivery.reset();
+    delivery = Origin{topic, message->partition, message->offset};
   } else {
-    delivery = rd_kafka_err2str(message->err);
+    delivery = fail("{}: {}", topic, rd_kafka_err2str(message->err));
   }
 }
 
@@ -30,12 +32,28 @@ void Producer::connect() {
                   [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, on_delivery); });
 }
 
-void Producer::require_topic(Topic topic) const { count_partitions(*client_, topic); }
+void Producer::require_topic(Topic topic) const { count_partitions(*client_, settings_.topic(topic)); }
 
-void Producer::enqueue(Topic topic, std::string_view key, const Headers& headers, std::string_view value,
-                       std::optional<std::string>& delivery) {
+// A message for a missing topic would wait out its time, and keep all others in its batch waiting too.
+Expected<void> Producer::prepare(const std::string& own_topic) {
+  const auto [place, is_new] = own_topics_.try_emplace(own_topic);
+  auto& [usable, look_again] = place->second;
+  if (!is_new && (usable || std::chrono::steady_clock::now() < look_again)) return usable;
+  try {
+    if (!list_topics(*client_).contains(own_topic)) create_topic(*client_, Topic::kResults, own_topic);
+    count_partitions(*client_, own_topic);
+    usable = {};
+  } catch (const Failure& error) {
+    usable = fail("{}", error.what());
+    look_again = std::chrono::steady_clock::now() + kLookAgain;
+  }
+  return usable;
+}
+
+void Producer::enqueue(const std::string& topic, std::string_view key, const Headers& headers, std::string_view value,
+                       Delivery& delivery) {
   std::vector<rd_kafka_vu_t> parts = {
-      {.vtype = RD_KAFKA_VTYPE_TOPIC, .u = {.cstr = settings_.topic(topic).c_str()}},
+      {.vtype = RD_KAFKA_VTYPE_TOPIC, .u = {.cstr = topic.c_str()}},
       {.vtype = RD_KAFKA_VTYPE_MSGFLAGS, .u = {.i = RD_KAFKA_MSG_F_COPY}},
       {.vtype = RD_KAFKA_VTYPE_VALUE, .u = {.mem = {const_cast<char*>(value.data()), value.size()}}},
       {.vtype = RD_KAFKA_VTYPE_OPAQUE, .u = {.ptr = &delivery}}};
@@ -48,7 +66,7 @@ void Producer::enqueue(Topic topic, std::string_view key, const Headers& headers
   }
   const Owned<rd_kafka_error_t, rd_kafka_error_destroy> error(
       rd_kafka_produceva(client_->get(), parts.data(), parts.size()));
-  delivery = error ? rd_kafka_error_string(error.get()) : "the broker did not answer in time";
+  delivery = fail("{}: {}", topic, error ? rd_kafka_error_string(error.get()) : "the broker did not answer in time");
 }
 
 // Starting afresh drops whatever is still in flight, so no report can arrive for a delivery that is gone.
@@ -60,16 +78,29 @@ void Producer::await_deliveries() {
 Deliveries Producer::publish(std::span<const Outgoing> messages) {
   Deliveries deliveries(messages.size());
   for (std::size_t i = 0; i < messages.size(); ++i) {
-    enqueue(messages[i].topic, messages[i].key, messages[i].headers, messages[i].value.bytes(), deliveries[i]);
+    const auto& [topic, key, headers, value, own_topic] = messages[i];
+    if (const auto ready = own_topic.empty() ? Expected<void>() : prepare(own_topic); !ready) {
+      deliveries[i] = pass_on(ready);
+    } else {
+      enqueue(own_topic.empty() ? settings_.topic(topic) : own_topic, key, headers, value.bytes(), deliveries[i]);
+    }
   }
   await_deliveries();
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const auto own = deliveries[i] ? own_topics_.end() : own_topics_.find(messages[i].own_topic);
+    if (own != own_topics_.end()) own->second.usable = pass_on(deliveries[i]);
+  }
   return deliveries;
 }
 
 Deliveries Producer::submit(std::span<const RawRequest> requests) {
   Deliveries deliveries(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    enqueue(Topic::kRequests, requests[i].agent_id, {}, requests[i].bytes, deliveries[i]);
+    const auto& [agent_id, bytes, signature, traceparent] = requests[i];
+    Headers headers;
+    if (signature) headers.emplace_back("signature", *signature);
+    if (!traceparent.empty()) headers.emplace_back("traceparent", traceparent);
+    enqueue(settings_.topic(Topic::kRequests), agent_id, headers, bytes, deliveries[i]);
   }
   await_deliveries();
   return deliveries;

@@ -10,27 +10,17 @@ namespace {
 constexpr std::int64_t kRecent = 64;
 constexpr int kTimeoutMs = 10'000;
 
-std::string header(const rd_kafka_message_t& message, const char* name) {
-  rd_kafka_headers_t* headers = nullptr;
-  const void* value = nullptr;
-  std::size_t size = 0;
-  const bool found = rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR &&
-                     rd_kafka_header_get_last(headers, name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR;
-  return found && value != nullptr ? std::string(static_cast<const char*>(value), size) : "";
-}
-
 }  // namespace
 
 // librdkafka wants a group id even for a consumer that never joins the group or commits to it.
-TopicReader::TopicReader(const KafkaSettings& settings, Topic topic, From from)
+TopicReader::TopicReader(const KafkaSettings& settings, const std::string& name, From from)
     : client_(settings, KafkaClient::Role::kConsumer, {{"fetch.wait.max.ms", "100"}, {"fetch.error.backoff.ms", "100"}},
               {{"group.id", settings.group + "-reader"},
                {"enable.auto.commit", "false"},
                {"enable.partition.eof", "true"},
                {"auto.offset.reset", "earliest"}}) {
   rd_kafka_poll_set_consumer(client_.get());
-  const std::string& name = settings.topic(topic);
-  const int count = count_partitions(client_, topic);
+  const int count = count_partitions(client_, name);
 
   const OwnedPartitions partitions(rd_kafka_topic_partition_list_new(count));
   for (std::int32_t partition = 0; partition < count; ++partition) {
@@ -66,7 +56,8 @@ std::optional<Published> TopicReader::next(std::chrono::milliseconds longest) {
   }
   const auto unread = unread_until_.find(message->partition);
   if (unread != unread_until_.end() && message->offset + 1 >= unread->second) unread_until_.erase(unread);
-  return Published{std::string(payload_of(*message)), {header(*message, "agent_id"), header(*message, "id")}};
+  const auto header = [&](const char* name) { return header_of(*message, name).value_or(""); };
+  return Published{std::string(payload_of(*message)), {header("agent_id"), header("id")}, header("answers")};
 }
 
 }  // namespace glovebox::ingest

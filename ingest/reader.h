@@ -11,7 +11,8 @@ namespace glovebox::ingest {
 
 struct Published {
   std::string value;
-  RequestKey key;  // from the headers; empty where there are none
+  RequestKey key;       // from the headers; empty where there are none
+  std::string answers;  // of a refusal, the place of the message that was refused, as PARTITION:OFFSET
 };
 
 // Reads every partition of one topic, outside any consumer group. For one thread.
@@ -20,7 +21,9 @@ class TopicReader {
   enum class From { kStart, kRecent, kNow };  // `kRecent` is 64 messages before the end of each partition
 
   // Whatever is published after this returns will be read. Throws Failure if the topic cannot be reached.
-  TopicReader(const KafkaSettings& settings, Topic topic, From from);
+  TopicReader(const KafkaSettings& settings, const std::string& name, From from);
+  TopicReader(const KafkaSettings& settings, Topic topic, From from)
+      : TopicReader(settings, settings.topic(topic), from) {}
 
   std::optional<Published> next(std::chrono::milliseconds longest);
 

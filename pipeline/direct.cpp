@@ -1,6 +1,7 @@
 #include "pipeline/direct.h"
 
 #include <atomic>
+#include <condition_variable>
 #include <future>
 
 #include "auditor/messages.h"
@@ -11,6 +12,35 @@ namespace glovebox::pipeline {
 namespace {
 
 constexpr std::chrono::milliseconds kLookAgain{20};
+
+struct Memory {
+  const std::int64_t total_mb;
+  std::int64_t used_mb = 0;
+  std::mutex mutex;
+  std::condition_variable freed;
+};
+
+// Waits until a job fits beside the others. One that never could is about to be denied, and needs nothing.
+class Share {
+ public:
+  Share(Memory& memory, std::int64_t wanted_mb)
+      : memory_(memory), size_mb_(wanted_mb > memory.total_mb ? 0 : wanted_mb) {
+    std::unique_lock lock(memory_.mutex);
+    memory_.freed.wait(lock, [&] { return memory_.used_mb + size_mb_ <= memory_.total_mb; });
+    memory_.used_mb += size_mb_;
+  }
+  Share(const Share&) = delete;
+  Share& operator=(const Share&) = delete;
+  ~Share() {
+    const std::lock_guard lock(memory_.mutex);
+    memory_.used_mb -= size_mb_;
+    memory_.freed.notify_all();
+  }
+
+ private:
+  Memory& memory_;
+  std::int64_t size_mb_;
+};
 
 class Runner {
  public:
@@ -30,13 +60,12 @@ class Runner {
   // One at a time, so that of two messages with one id it is the first that runs.
   std::optional<std::pair<std::size_t, Receipt>> admit_next() {
     const std::lock_guard lock(input_mutex_);
-    auto bytes = ended_ ? std::nullopt : run_.next_message();
-    if (!bytes) {
+    const auto message = ended_ ? std::nullopt : run_.next_message();
+    if (!message) {
       ended_ = true;
       return std::nullopt;
     }
-    const Incoming message{std::move(*bytes), std::nullopt};
-    return std::pair(admitted_++, intake_.admit({&message, 1}).front());
+    return std::pair(admitted_++, intake_.admit({&*message, 1}).front());
   }
 
   Answer answer(const Receipt& receipt) {
@@ -52,7 +81,8 @@ class Runner {
   std::optional<auditor::Record> try_for_record(const Receipt& receipt) {
     if (const auto claimed = receipt.answer ? std::nullopt : stages_.inbox.claim(*receipt.key)) {
       const Leases::Hold hold(leases_, claimed->claim);
-      return pipeline_.process(*claimed);
+      const Share share(memory_, claimed->memory_mb);
+      return pipeline_.process(*claimed, {hold.unwanted()});
     }
     std::optional<auditor::Record> record;
     stages_.database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
@@ -86,6 +116,7 @@ class Runner {
   const Pipeline& pipeline_;
   const DirectRun& run_;
   Leases leases_;
+  Memory memory_{pipeline_.capacity().memory_mb};
   std::atomic<bool> ended_ = false;
   std::mutex input_mutex_;
   std::size_t admitted_ = 0;

@@ -18,8 +18,8 @@ struct Answer {
 
 struct DirectRun {
   std::size_t jobs = 1;
-  std::function<std::optional<std::string>()> next_message;  // nothing at the end
-  std::function<void(const Answer&)> on_answer;              // once for each message, in their order
+  std::function<std::optional<Incoming>()> next_message;  // nothing at the end
+  std::function<void(const Answer&)> on_answer;           // once for each message, in their order
   store::Patience patience;
 };
 

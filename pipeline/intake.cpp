@@ -1,19 +1,11 @@
 #include "pipeline/intake.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "ingest/parse.h"
+#include "pipeline/cancel.h"
 
 namespace glovebox::pipeline {
 namespace {
 
 using auditor::Cause;
-
-// Even at six bytes of JSON to a byte, a dead letter fits one message.
-constexpr std::size_t kMaxLetterBytes = 128 << 10;
-constexpr std::size_t kMaxReasonBytes = 2048;
 
 // Refusing here leaves the id free, so that the agent can put the file and send the same request again.
 std::optional<std::string> missing_upload(store::Transaction& transaction, const RequestKey& key,
@@ -36,56 +28,15 @@ std::map<RequestKey, std::int64_t> held_answers(store::Transaction& transaction,
   return auditor::find_held(transaction, parked);
 }
 
-// A message as far as it can be judged without the database.
-struct Intake::Candidate {
-  const Incoming* message = nullptr;
-  std::optional<auditor::Rejection> rejection;
-  RequestKey key;
-  std::string content;
-  std::string digest;
-  std::vector<InputFile> uploads;
-};
-
-auditor::Rejection Intake::rejection(const Incoming& message, std::optional<RequestKey> key, Cause cause,
-                                     std::string_view reason) const {
-  Excerpt letter(kMaxLetterBytes);
-  const Scrubbed whole = stages_.scrubber.scrub(message.bytes);
-  // An oversized message has been cut, perhaps inside a secret, so its end is not kept.
-  letter.append(message.bytes.size() > kMaxMessageBytes ? whole.head(std::min(whole.size() / 2, kMaxLetterBytes))
-                                                        : whole);
-  Excerpt why(kMaxReasonBytes);
-  why.append(stages_.scrubber.scrub(reason));
-  return {.cause = cause,
-          .reason = why.text(kMaxReasonBytes),
-          .key = std::move(key),
-          .origin = message.origin,
-          .message = letter.text(kMaxLetterBytes),
-          .truncated = whole.size() > std::min<std::size_t>(letter.total_bytes(), kMaxLetterBytes),
-          .size = static_cast<std::int64_t>(message.bytes.size() + message.bytes_left_out)};
+Receipt Intake::refuse(auditor::Appender& appender, const auditor::Rejection& rejection) const {
+  return {rejection.key, stages_.auditor.reject(appender, rejection).seq, rejection.reason, rejection.cause};
 }
 
-Intake::Candidate Intake::examine(const Incoming& message) const {
-  if (message.unreadable) {
-    return {&message,
-            rejection(message, {}, Cause::kMalformed, "its batch is damaged, or too large once decompressed")};
-  }
-  const auto [key, request] = ingest::parse_request(message.bytes);
-  const auto& scrubber = stages_.scrubber;
-  if (key && (scrubber.holds_provider_secret(key->id) || scrubber.holds_provider_secret(key->agent_id))) {
-    return {&message, rejection(message, {}, Cause::kSecretInId, "an id holds a secret, and ids are kept for ever")};
-  }
-  if (!request) return {&message, rejection(message, key, Cause::kMalformed, request.error().message)};
-  if (!languages_.contains(request->language)) {
-    // Not quoted: it has been put in lower case, in which the scrubber might not know a secret.
-    const auto reason = fmt::format("\"language\" must be one of {}", fmt::join(languages_, ", "));
-    return {&message, rejection(message, key, Cause::kMalformed, reason)};
-  }
-  std::string content = ingest::canonical_content(*request);
-  std::string digest = stages_.keys.tag(Purpose::kDigest, content);
-  std::vector<InputFile> uploads;
-  std::ranges::copy_if(request->files, std::back_inserter(uploads),
-                       [](const InputFile& file) { return !file.ref.empty(); });
-  return {&message, std::nullopt, request->key, std::move(content), std::move(digest), std::move(uploads)};
+Receipt Intake::withdraw(auditor::Appender& appender, const Candidate& candidate) const {
+  const ingest::Arrival& arrival = candidate.arrival;
+  const auto [stopping, outcome] = cancel(appender, arrival.key, arrival.sender, arrival.message->origin);
+  if (stopping || outcome) return {.key = arrival.key, .answer = outcome, .cancels = true};
+  return refuse(appender, reject(stages_, candidate, Cause::kUnknownRequest, "this agent has no job with this id"));
 }
 
 // Outcomes are recorded under the same lock, so a key is always in exactly one of the inbox, the outcomes, or neither.
@@ -93,7 +44,7 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
   store::Transaction& transaction = appender.transaction();
   std::vector<RequestKey> keys;
   for (const Candidate& candidate : candidates) {
-    if (!candidate.rejection) keys.push_back(candidate.key);
+    if (candidate.is_request()) keys.push_back(candidate.arrival.key);
   }
   const auto outcomes = auditor::find_outcomes(transaction, keys);
   const auto stored = ingest::Inbox::find(transaction, keys);
@@ -102,23 +53,25 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
   for (const auto& [key, row] : stored) digests[key] = row.request_digest;
   for (const auto& [key, outcome] : outcomes) digests[key] = outcome.request_digest;
 
-  const auto reject = [&](const auditor::Rejection& rejected) {
-    return Receipt{rejected.key, stages_.auditor.reject(appender, rejected).seq, rejected.reason};
-  };
   std::vector<Receipt> receipts;
   std::vector<ingest::Arrival> arrivals;
   std::vector<RequestKey> repeats;
-  for (const auto& [message, rejected, key, content, digest, uploads] : candidates) {
-    if (rejected) {
-      receipts.push_back(reject(*rejected));
-    } else if (const auto lack = digests.contains(key) ? std::nullopt : missing_upload(transaction, key, uploads)) {
-      receipts.push_back(reject(rejection(*message, key, Cause::kUnknownRef, *lack)));
-    } else if (digests.emplace(key, digest).second) {
-      arrivals.push_back({key, digest, message});
+  for (const Candidate& candidate : candidates) {
+    const RequestKey& key = candidate.arrival.key;
+    const Incoming* message = candidate.arrival.message;
+    if (candidate.rejection()) {
+      receipts.push_back(refuse(appender, *candidate.rejection()));
+    } else if (candidate.cancels) {
+      receipts.emplace_back();
+    } else if (const auto lack =
+                   digests.contains(key) ? std::nullopt : missing_upload(transaction, key, candidate.uploads)) {
+      receipts.push_back(refuse(appender, reject(stages_, candidate, Cause::kUnknownRef, *lack)));
+    } else if (digests.emplace(key, candidate.arrival.request_digest).second) {
+      arrivals.push_back(candidate.arrival);
       receipts.push_back({key});
-    } else if (!stages_.keys.matches(digests.at(key), content)) {
-      receipts.push_back(reject(rejection(*message, key, Cause::kConflict,
-                                          "this id was already used for a different request; send it under a new id")));
+    } else if (!stages_.keys.matches(digests.at(key), candidate.content)) {
+      const char* const reason = "this id was already used for a different request; send it under a new id";
+      receipts.push_back(refuse(appender, reject(stages_, candidate, Cause::kConflict, reason)));
     } else if (const auto outcome = outcomes.find(key); outcome != outcomes.end()) {
       if (message->origin) appender.publish_result(outcome->second.seq);
       receipts.push_back({key, outcome->second.seq});
@@ -134,19 +87,38 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
   }
   stages_.inbox.add(transaction, arrivals);
   ingest::Inbox::await_again(transaction, repeats);
+  // Last, so that they find the requests of this same batch.
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (candidates[i].cancels && !candidates[i].rejection()) receipts[i] = withdraw(appender, candidates[i]);
+  }
   return receipts;
 }
 
 std::vector<Receipt> Intake::admit(std::span<const Incoming> messages) const {
+  Stopwatch watch(stages_.metrics);
   std::vector<Candidate> candidates;
   candidates.reserve(messages.size());
-  for (const Incoming& message : messages) candidates.push_back(examine(message));
+  for (const Incoming& message : messages) candidates.push_back(examine(stages_, languages_, message));
 
+  // Signatures are checked before the chain is locked, and again under the lock only if the keys have changed.
+  std::shared_ptr<const KeyRegistry> checked_with;
+  const auto check_with = [&](const std::shared_ptr<const KeyRegistry>& registry) {
+    if (std::exchange(checked_with, registry) == registry) return;
+    for (Candidate& candidate : candidates) authenticate(stages_, *registry, signatures_required_, candidate);
+  };
+  check_with(stages_.agent_keys.last_read());
   std::vector<Receipt> receipts;
-  stages_.auditor.journal().write([&](auditor::Appender& appender) { receipts = decide(appender, candidates); });
+  stages_.auditor.journal().write([&](auditor::Appender& appender) {
+    check_with(stages_.agent_keys.read(appender.transaction()));
+    receipts = decide(appender, candidates);
+  });
+  watch.lap(Step::kIntake);
+
   for (const Receipt& receipt : receipts) {
-    if (receipt.rejection.empty()) continue;
-    stages_.log.warning("message rejected", {{"seq", *receipt.answer}, {"reason", receipt.rejection}});
+    if (!receipt.cause) continue;
+    stages_.metrics.count(*receipt.cause);
+    const RequestKey key = receipt.key.value_or(RequestKey());
+    stages_.log.warning("message rejected", {key, {"seq", *receipt.answer}, {"reason", receipt.rejection}});
   }
   return receipts;
 }

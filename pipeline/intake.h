@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/pipeline.h"
+#include "pipeline/candidate.h"
 
 namespace glovebox::pipeline {
 
@@ -14,6 +14,8 @@ struct Receipt {
   std::optional<RequestKey> key;       // nothing if no result is owed
   std::optional<std::int64_t> answer;  // the record that holds the answer; nothing while the request awaits a worker
   Scrubbed rejection;                  // why the message cannot be used, if it cannot
+  std::optional<auditor::Cause> cause;
+  bool cancels = false;
 };
 
 // The `held` records of those that are parked.
@@ -23,22 +25,21 @@ std::map<RequestKey, std::int64_t> held_answers(store::Transaction& transaction,
 // Thread-safe.
 class Intake {
  public:
-  Intake(Stages stages, std::set<std::string> languages) : stages_(stages), languages_(std::move(languages)) {}
+  Intake(Stages stages, std::set<std::string> languages, bool signatures_required)
+      : stages_(stages), languages_(std::move(languages)), signatures_required_(signatures_required) {}
 
-  // In one transaction: a new request goes into the inbox, a repeat is owed the one result, and anything else is
-  // recorded as rejected. Gives a receipt for each message, in order.
+  // In one transaction: a new request goes into the inbox, a repeat is owed the one result, a cancellation marks
+  // its job, and anything else is recorded as rejected. Gives a receipt for each message, in order.
   [[nodiscard]] std::vector<Receipt> admit(std::span<const Incoming> messages) const;
 
  private:
-  struct Candidate;
-
-  [[nodiscard]] Candidate examine(const Incoming& message) const;
-  [[nodiscard]] auditor::Rejection rejection(const Incoming& message, std::optional<RequestKey> key,
-                                             auditor::Cause cause, std::string_view reason) const;
+  Receipt refuse(auditor::Appender& appender, const auditor::Rejection& rejection) const;
+  Receipt withdraw(auditor::Appender& appender, const Candidate& candidate) const;
   std::vector<Receipt> decide(auditor::Appender& appender, std::span<const Candidate> candidates) const;
 
   Stages stages_;
   std::set<std::string> languages_;
+  bool signatures_required_;
 };
 
 }  // namespace glovebox::pipeline

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <chrono>
+#include <list>
 #include <mutex>
-#include <set>
 #include <thread>
 #include <vector>
 
@@ -10,8 +11,15 @@
 
 namespace glovebox::pipeline {
 
-// Renews the leases of the claims that this process is working on. Thread-safe.
+// Renews the leases of the claims that this process is working on, and notices those that are no longer wanted.
+// Thread-safe.
 class Leases {
+  struct Entry {
+    Claim claim;
+    std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+    std::stop_source unwanted;
+  };
+
  public:
   // Keeps one claim's lease while it lives.
   class Hold {
@@ -21,9 +29,12 @@ class Leases {
     Hold& operator=(const Hold&) = delete;
     ~Hold();
 
+    // Stopped once the job is cancelled, or the claim has passed to another worker.
+    [[nodiscard]] std::stop_token unwanted() const { return entry_->unwanted.get_token(); }
+
    private:
     Leases& leases_;
-    std::int64_t row_;
+    std::list<Entry>::iterator entry_;
   };
 
   Leases(ingest::Inbox& inbox, const Logger& log);
@@ -31,9 +42,14 @@ class Leases {
   [[nodiscard]] std::vector<std::int64_t> rows() const;
 
  private:
+  void keep(const std::stop_token& stop);
+  void stop_the_unwanted();
+
+  ingest::Inbox& inbox_;
+  const Logger& log_;
   mutable std::mutex mutex_;
-  std::multiset<std::int64_t> rows_;
-  std::jthread renewer_;
+  std::list<Entry> entries_;
+  std::jthread keeper_;
 };
 
 }  // namespace glovebox::pipeline

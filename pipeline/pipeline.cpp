@@ -21,6 +21,8 @@ std::size_t output_capacity(const Limits& limits) {
   return std::min(static_cast<std::size_t>(limits.output_kb) * 1024, kMaxMessageBytes);
 }
 
+bool is_overdue(const Request& request) { return request.deadline_us && now_us() >= *request.deadline_us; }
+
 // All that is known before a run: the decision's findings, and the secrets that the reporter met in the request.
 std::vector<Finding> findings_so_far(Reporter reporter) {
   std::vector<Finding> findings;
@@ -31,27 +33,57 @@ std::vector<Finding> findings_so_far(Reporter reporter) {
 
 }  // namespace
 
-Pipeline::Pipeline(Stages stages, std::int64_t max_attempts, std::map<std::string, std::string> secrets,
-                   std::filesystem::path keyring, std::optional<policy::ReviewSettings> review)
+Pipeline::Pipeline(Stages stages, PipelineSettings settings)
     : stages_(stages),
-      max_attempts_(max_attempts),
-      secrets_(std::move(secrets)),
-      keyring_(std::move(keyring)),
+      settings_(std::move(settings)),
       confinement_{std::string(stages.backend.name()), stages.backend.controls()} {
-  if (review) review_.emplace(std::move(*review), stages.scrubber);
+  if (settings_.review) review_.emplace(*settings_.review, stages.scrubber);
 }
 
-std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed) const {
+std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed, const Tether& tether) const {
+  stages_.metrics.observe(Step::kQueue, claimed.waited);
+  if (claimed.claim.attempt > 1) stages_.metrics.count_retry();
   // Past the attempt that should have recorded `interrupted`, even reading the request may be what kills workers.
-  if (!claimed.message || claimed.claim.attempt > max_attempts_ + 1) return give_up(claimed.claim);
-  Expected<Request> request = ingest::parse_request(*claimed.message).request;
-  if (!request) return give_up(claimed.claim);
-  if (!claimed.was_held) return run(claimed.claim, *request, std::nullopt);
-
-  const Held held = stages_.auditor.resume(claimed.claim, KeyRing::load(keyring_).value_or(stages_.keys).public_keys());
-  if (held->standing != auditor::Standing::kPending) return run(claimed.claim, *request, held);
+  if (claimed.claim.attempt > capacity().max_attempts + 1) {
+    return give_up(claimed.claim, Status::kInterrupted, "Every worker that took this job was lost.");
+  }
+  Expected<Request> request = ingest::parse_request(claimed.message.value_or("")).request;
+  if (!request) {
+    return give_up(claimed.claim, Status::kError, "The stored request could not be read. Send it under a new id.");
+  }
+  Past past{.end = ended_already(claimed, *request)};
+  if (claimed.was_held) past.held = stages_.auditor.resume(claimed.claim, settings_.signers(), /*may_wait=*/!past.end);
+  if (past.end || !past.held || past.held->standing != auditor::Standing::kPending) {
+    return run(claimed.claim, *request, past, tether);
+  }
   stages_.log.warning("a held job has no decision with a valid signature, and stays held", {claimed.claim.key});
-  return held->record;
+  return past.held->record;
+}
+
+std::optional<Outcome> Pipeline::ended_already(const ingest::Claimed& claimed, const Request& request) const {
+  using ingest::Halt;
+  const Claim& claim = claimed.claim;
+  const bool ran = claim.attempt > 1 && stages_.auditor.record_loss(claim);
+  const std::string_view when = ran ? "after its worker was lost" : "before it started";
+  if (claimed.halt == Halt::kCancelled)
+    return Outcome{Status::kCancelled, fmt::format("The job was cancelled {}.", when)};
+
+  const auto registry = stages_.agent_keys.last_read();
+  if (const AgentKey* key = registry->find(claim.sender.key_id);
+      claimed.halt == Halt::kRevoked || (key && key->revoked_us)) {
+    return Outcome{Status::kDenied, fmt::format("The key that signed this job was revoked {}.", when)};
+  }
+  if (ran && !request.retry) {
+    return Outcome{
+        Status::kInterrupted,
+        "The job's worker was lost while it ran, and it may not be retried. It may have done part of its work."};
+  }
+  if (claimed.halt || is_overdue(request)) {
+    return Outcome{Status::kExpired, fmt::format("The job's deadline passed {}. Send it under a new id.", when)};
+  }
+  if (claim.attempt <= capacity().max_attempts) return std::nullopt;
+  return Outcome{Status::kInterrupted,
+                 fmt::format("A worker was lost in each of {} attempts to run this job.", capacity().max_attempts)};
 }
 
 // The digest is taken again from what would run, since the inbox's own column is not signed.
@@ -89,28 +121,39 @@ Outcome Pipeline::hold_or_deny(const Claim& claim, const policy::Decision& decis
 }
 
 // The outcome of a request that cannot run, whatever its code says. Loads the uploads of one that can.
-std::optional<Outcome> Pipeline::obstacle(const Claim& claim, Request& request, const policy::Decision& decision,
-                                          const Held& held) const {
-  if (auto refusal = held ? unless_approved(*held, request) : std::nullopt) return refusal;
+std::optional<Outcome> Pipeline::obstacle(Request& request, const policy::Decision& decision, const Past& past) const {
+  if (past.end) return past.end;
+  if (auto refusal = past.held ? unless_approved(*past.held, request) : std::nullopt) return refusal;
   if (decision.denial) return Outcome{.status = Status::kDenied, .reason = *decision.denial};
-  if (claim.attempt > max_attempts_) {
-    return Outcome{.status = Status::kInterrupted,
-                   .reason = fmt::format("A worker was lost in each of {} attempts to run this job.", max_attempts_)};
+  if (decision.limits.memory_mb > capacity().memory_mb) {
+    return Outcome{Status::kDenied, fmt::format("limits.memory_mb is {}, above the {} that the worker has for jobs.",
+                                                decision.limits.memory_mb, capacity().memory_mb)};
   }
   return load_uploads(request, decision.limits, stages_.files);
 }
 
-executor::Job Pipeline::job_for(const Request& request, const policy::Decision& decision) const {
-  executor::Job job{request.language, request.code, request.stdin_text, request.files, decision.limits, {}};
-  for (const std::string& name : request.secrets) job.environment.emplace(name, secrets_.at(name));
-  return job;
+Outcome Pipeline::execute(const Request& request, const policy::Decision& decision, executor::OutputSink& output,
+                          const std::stop_token& unwanted) const {
+  executor::Job job{request.language, request.code, request.stdin_text, request.files, decision.limits};
+  for (const std::string& name : request.secrets) job.environment.emplace(name, settings_.secrets.at(name));
+  job.is_called_off = [&] { return unwanted.stop_requested() || is_overdue(request); };
+  Outcome outcome = stages_.backend.run(job, output);
+  if (outcome.status != Status::kCancelled) return outcome;
+  const bool cancelled = unwanted.stop_requested();
+  outcome.status = cancelled ? Status::kCancelled : Status::kExpired;
+  outcome.reason = cancelled ? "The job was cancelled while it ran." : "The job's deadline passed while it ran.";
+  return outcome;
 }
 
-std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request, const Held& held) const {
-  const auto& [keys, scrubber, policy, profiles, backend, inbox, auditor, database, files, log] = stages_;
+std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request, const Past& past,
+                                             const Tether& tether) const {
+  const auto& [keys, scrubber, policy, profiles, backend, inbox, auditor, database, files, agent_keys, metrics, log] =
+      stages_;
+  const Held& held = past.held;
+  Stopwatch watch(metrics);
   const auto in_force = profiles.get();
   policy::Decision decision = policy.grant(request, in_force->profiles);
-  std::optional<Outcome> refusal = obstacle(claim, request, decision, held);
+  std::optional<Outcome> refusal = obstacle(request, decision, past);
   policy.inspect(request, decision);
   const auto job_scrubber = scrubber.given(secrets_given(request, decision));
 
@@ -128,29 +171,42 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
   if (!refusal && decision.denial) refusal = Outcome{.status = Status::kDenied, .reason = *decision.denial};
   if (!refusal && decision.hold && !held) refusal = hold_or_deny(claim, decision, until_us);
   const auto raised = held ? std::span(held->alerts) : std::span<const auditor::RaisedAlert>();
+  watch.lap(Step::kPolicy);
   if (refusal) {
     const auditor::Report report = with_alerts(reporter.report(*refusal), *decision.profile, raised);
-    return report.status == Status::kHeld ? auditor.hold(claim, admission, report, until_us, keys)
-                                          : auditor.refuse(claim, admission, report);
+    return noted(claim, report.status,
+                 report.status == Status::kHeld ? auditor.hold(claim, admission, report, until_us, keys)
+                                                : auditor.refuse(claim, admission, report));
   }
 
   const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
   if (!attempt) return std::nullopt;
+  watch.lap(Step::kRecordStart);
   Capture capture(*job_scrubber, output_capacity(decision.limits));
-  Outcome outcome = backend.run(job_for(request, decision), capture);
+  Outcome outcome = execute(request, decision, capture, tether.unwanted);
+  watch.lap(Step::kExecute);
   capture.finish();
   hint_at_open_files(outcome, capture.err.excerpt(), decision.limits);
   const auditor::Report report = with_alerts(reporter.report(outcome, capture), *decision.profile, raised);
-  log.info("job ended", {claim.key, {"status", report.status}});
-  return auditor.finish(*attempt, report);
+  watch.lap(Step::kScrub);
+  if (tether.on_executed) tether.on_executed();
+  std::optional<auditor::Record> record = auditor.finish(*attempt, report);
+  watch.lap(Step::kRecordFinish);
+  return noted(claim, report.status, std::move(record));
 }
 
-std::optional<auditor::Record> Pipeline::give_up(const Claim& claim) const {
-  const auto report = Reporter(stages_, stages_.scrubber, claim.key.agent_id)
-                          .report({.status = Status::kError,
-                                   .reason = "The stored request could not be read. Send it under a new id."});
+std::optional<auditor::Record> Pipeline::noted(const Claim& claim, Status status,
+                                               std::optional<auditor::Record> record) const {
+  if (!record) return record;
+  stages_.metrics.count(auditor::summarise(*record));
+  stages_.log.info("job ended", {claim.key, {"status", status}, {"attempt", claim.attempt}, {"seq", record->seq}});
+  return record;
+}
+
+std::optional<auditor::Record> Pipeline::give_up(const Claim& claim, Status status, std::string reason) const {
+  const auto report = Reporter(stages_, stages_.scrubber, claim.key.agent_id).report({status, std::move(reason)});
   stages_.log.error("a stored request could not be read", {claim.key});
-  return stages_.auditor.refuse(claim, {}, report);
+  return noted(claim, status, stages_.auditor.refuse(claim, {}, report));
 }
 
 }  // namespace glovebox::pipeline

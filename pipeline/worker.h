@@ -8,6 +8,7 @@
 #include "ingest/kafka.h"
 #include "pipeline/custodian.h"
 #include "pipeline/intake.h"
+#include "pipeline/monitor.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/reloader.h"
 #include "pipeline/retention.h"
@@ -16,17 +17,17 @@ namespace glovebox::pipeline {
 
 struct WorkerSettings {
   ingest::KafkaSettings kafka;
-  std::size_t jobs = 1;
   std::int64_t inbox_max = 1;  // from this depth on, requests wait in Kafka
   CustodySettings custody;
   Retention retention;
   PolicySource policy;
   auditor::Folding folding;
+  std::optional<Listener> listener;
 };
 
-// Calls `on_ready` once all is running. After `stop` it finishes the jobs in hand, publishes their results and
-// returns. An absent broker or database is waited out.
+// Calls `on_ready` once all is running, with the monitor's port or 0. After `stop` it finishes the jobs in hand,
+// publishes their results and returns. An absent broker or database is waited out.
 void serve(Stages stages, const Intake& intake, const Pipeline& pipeline, const WorkerSettings& settings,
-           const std::function<void()>& on_ready, const std::stop_token& stop);
+           const std::function<void(int port)>& on_ready, const std::stop_token& stop);
 
 }  // namespace glovebox::pipeline

@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::int64_t kYearS = 31'536'000;
 constexpr std::int64_t kMostJobs = 1'000'000;
+constexpr std::string_view kEveryAgent = "*";
 
 // One value of the file, which knows its place.
 struct Setting {
@@ -125,6 +126,34 @@ Expected<void> read_profile(const Setting& table, const Names& secrets, Profile&
   });
 }
 
+Expected<void> read_topic(const Setting& setting, std::string& topic) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-";
+  topic = setting.node->value_or(std::string());
+  const bool fits = topic.size() <= 249 && topic.find_first_not_of(kAlphabet) == std::string::npos;
+  if (fits && topic.find_first_not_of('.') != std::string::npos) return {};
+  return setting.reject("must be a topic's name: 1 to 249 of A-Za-z0-9._-");
+}
+
+Expected<void> read_agent(const Setting& table, const std::map<std::string, Profile, std::less<>>& profiles,
+                          Agent& agent) {
+  return for_each_in(table, [&](std::string_view key, const Setting& setting) -> Expected<void> {
+    if (key == "max_running") return read_number(setting, kMostJobs, agent.max_running.emplace());
+    if (key == "max_per_minute") return read_number(setting, kMostJobs, agent.max_per_minute.emplace());
+    if (key == "burst") return read_number(setting, kMostJobs, agent.burst.emplace());
+    if (key == "results_topic") return read_topic(setting, agent.results_topic);
+    if (key != "profiles") {
+      return setting.reject(
+          "unknown key; an agent has profiles, max_running, max_per_minute, burst and results_topic, and an id with a "
+          "dot needs quotes");
+    }
+    if (auto done = read_names(setting, agent.profiles); !done) return done;
+    for (const std::string& name : agent.profiles) {
+      if (!profiles.contains(name)) return setting.reject(fmt::format("no profile is named \"{}\"", name));
+    }
+    return {};
+  });
+}
+
 Expected<toml::table> parse(std::string_view text, const std::filesystem::path& config) {
   try {
     return toml::parse(without_bom(text), config.string());
@@ -163,9 +192,16 @@ Limits Profile::defaults() const {
   return result;
 }
 
-const Names& Profiles::granted_to(std::string_view agent_id) const {
-  const auto grant = grants_.find(agent_id);
-  return grant == grants_.end() ? unlisted_ : grant->second;
+const Agent& Profiles::agent(std::string_view agent_id) const {
+  const auto listed_agent = agents_.find(agent_id);
+  return listed_agent == agents_.end() ? unlisted_ : listed_agent->second;
+}
+
+Names Profiles::results_topics() const {
+  Names topics = {unlisted_.results_topic};
+  for (const auto& [id, each] : agents_) topics.insert(each.results_topic);
+  topics.erase("");
+  return topics;
 }
 
 const Profile* Profiles::find(std::string_view agent_id, std::string_view name) const {
@@ -187,20 +223,14 @@ Expected<Profiles> parse_profiles(std::string_view text, const std::filesystem::
     return read_profile(table, grantable, profile);
   };
   const auto grant = [&](std::string_view agent_id, const Setting& table) {
-    return for_each_in(table, [&](std::string_view key, const Setting& setting) -> Expected<void> {
-      if (key != "profiles")
-        return setting.reject("unknown key; an agent has profiles, and an id with a dot needs quotes");
-      Names& names = result.grants_[std::string(agent_id)];
-      if (auto done = read_names(setting, names); !done) return done;
-      for (const std::string& name : names) {
-        if (!result.profiles_.contains(name)) return setting.reject(fmt::format("no profile is named \"{}\"", name));
-      }
-      return {};
-    });
+    return read_agent(table, result.profiles_, result.agents_[std::string(agent_id)] = result.unlisted_);
   };
   or_throw(for_each_in({stock.get("profiles"), "profiles"}, define));
   if (auto done = for_each_in({root->get("profiles"), "profiles"}, define); !done) return pass_on(done);
+  const Setting everyone{(*root)["agents"][kEveryAgent].node(), "agents.*"};
+  if (auto done = read_agent(everyone, result.profiles_, result.unlisted_); !done) return pass_on(done);
   if (auto done = for_each_in({root->get("agents"), "agents"}, grant); !done) return pass_on(done);
+  result.agents_.erase(std::string(kEveryAgent));
   return result;
 }
 

@@ -56,11 +56,24 @@ struct Profile {
   [[nodiscard]] Action action_for(const Finding& finding) const;
 };
 
+// What is set for one agent. Its limits hold across all workers, and a job that is past one waits.
+struct Agent {
+  Names profiles = {std::string(kDefaultProfile)};
+  std::optional<std::int64_t> max_running;
+  std::optional<std::int64_t> max_per_minute;
+  std::optional<std::int64_t> burst;  // starts that may come at once; by default, a second's worth
+  std::string results_topic;          // empty: the shared one
+};
+
 // Immutable and thread-safe. Default-constructed, it grants the stock `default` to everyone.
 class Profiles {
  public:
+  [[nodiscard]] const Agent& agent(std::string_view agent_id) const;
   // The names of the profiles that an agent may use.
-  [[nodiscard]] const Names& granted_to(std::string_view agent_id) const;
+  [[nodiscard]] const Names& granted_to(std::string_view agent_id) const { return agent(agent_id).profiles; }
+  [[nodiscard]] const std::map<std::string, Agent, std::less<>>& listed_agents() const { return agents_; }
+  // Those that agents have for themselves.
+  [[nodiscard]] Names results_topics() const;
 
   // Null unless the profile exists and the agent may use it.
   [[nodiscard]] const Profile* find(std::string_view agent_id, std::string_view name) const;
@@ -73,8 +86,8 @@ class Profiles {
 
   std::map<std::string, Profile, std::less<>> profiles_ = {
       {std::string(kDefaultProfile), Profile{.name = std::string(kDefaultProfile)}}};
-  std::map<std::string, Names, std::less<>> grants_;
-  Names unlisted_ = {std::string(kDefaultProfile)};
+  std::map<std::string, Agent, std::less<>> agents_;
+  Agent unlisted_;
 };
 
 // Reads `[profiles.NAME]` and `[agents.ID]` from the text of a glovebox.toml, on top of the stock profiles. A profile

@@ -16,11 +16,11 @@ class ClaimLedger {
  public:
   virtual ~ClaimLedger() = default;
 
-  // The rows of the claims that still stand.
-  virtual std::set<std::int64_t> standing(Transaction& transaction, std::span<const Claim* const> claims) = 0;
+  // Those of the claims that still stand. Two may be of one row, if this worker lost it and claimed it again.
+  virtual std::set<const Claim*> standing(Transaction& transaction, std::span<const Claim* const> claims) = 0;
 
-  // Deletes the request of each claim that still stands. Gives, by row, how many messages await its result.
-  virtual std::map<std::int64_t, std::int64_t> close(Transaction& transaction,
+  // Deletes the request of each claim that still stands. Gives, for each, how many messages await its result.
+  virtual std::map<const Claim*, std::int64_t> close(Transaction& transaction,
                                                      std::span<const Claim* const> claims) = 0;
 
   // Gives up a claim that still stands, as if it had never been made, and keeps its request from workers until that

@@ -16,12 +16,17 @@ std::string opening(Mode mode) {
     return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL bytea_output = hex; SET LOCAL timezone = 'UTC';"
            "SET LOCAL datestyle = 'ISO, YMD'";
   }
-  return std::string(
-             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL bytea_output = hex;"
-             "SET LOCAL idle_in_transaction_session_timeout = '20s';") +
-         (mode == Mode::kRelaxed ? "SET LOCAL synchronous_commit = off"
-                                 : "SELECT set_config('synchronous_commit', 'on', true)"
-                                   " WHERE current_setting('synchronous_commit') = 'off'");
+  const std::string begin =
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL bytea_output = hex;"
+      "SET LOCAL idle_in_transaction_session_timeout = '5s';";
+  if (mode == Mode::kDurable) {
+    return begin +
+           "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+  }
+  return begin + "SET LOCAL synchronous_commit = off;" +
+         (mode == Mode::kQueue ? "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;"
+                                 "SET LOCAL enable_sort = off; SET LOCAL jit = off"
+                               : "");
 }
 
 pqxx::field field_at(const pqxx::result& result, std::size_t row, int column) {

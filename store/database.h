@@ -98,6 +98,7 @@ class Transaction {
 enum class Mode {
   kDurable,   // on disk when it returns, whatever the server's default
   kRelaxed,   // a crash of the server may undo it
+  kQueue,     // the same, and by index alone: a queue fills faster than its statistics, and may be taken for empty
   kSnapshot,  // read-only, with one view of the data throughout
 };
 

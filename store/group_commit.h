@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -21,12 +22,15 @@ class GroupCommit {
 
   explicit GroupCommit(Commit commit) : commit_(std::move(commit)) {}
 
-  // Returns once `item` is committed, or throws what its commit threw.
-  void submit(Item& item) {
+  // Returns once `item` is committed, or throws what its commit threw. It waits up to `linger` for company.
+  void submit(Item& item, std::chrono::milliseconds linger = {}) {
+    const auto due = std::chrono::steady_clock::now() + linger;
     Waiter self{&item};
     std::unique_lock lock(mutex_);
     waiting_.push_back(&self);
-    changed_.wait(lock, [&] { return self.done || !busy_; });
+    while (!self.done && (busy_ || std::chrono::steady_clock::now() < due)) {
+      busy_ ? changed_.wait(lock) : static_cast<void>(changed_.wait_until(lock, due));
+    }
     if (!self.done) {
       busy_ = true;
       const std::vector<Waiter*> group = std::exchange(waiting_, {});

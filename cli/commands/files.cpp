@@ -11,8 +11,9 @@ int put(const Invocation& invocation, const std::string& path, const std::string
   if (!ingest::is_id(agent_id)) throw Failure(fmt::format("--agent {}", ingest::kIdRule));
   const std::string content = read_upload(path);
   FileService files(invocation.settings);
-  files.open().sweep();
-  const std::string ref = files.open().put(agent_id, content);
+  const store::FileStore& store = files.open_for(agent_id);
+  store.sweep();
+  const std::string ref = store.put(agent_id, content);
   if (invocation.json) {
     print_json({{"ref", ref},
                 {"agent_id", agent_id},
@@ -27,7 +28,7 @@ int put(const Invocation& invocation, const std::string& path, const std::string
 int fetch(const Invocation& invocation, const std::string& ref, const std::string& agent_id, const std::string& out) {
   if (!ingest::is_id(agent_id)) throw Failure(fmt::format("--agent {}", ingest::kIdRule));
   if (invocation.json && out.empty()) throw Failure("with --json, give --out a path for the content");
-  const auto content = FileService(invocation.settings).open().get(agent_id, ref);
+  const auto content = FileService(invocation.settings).open_for(agent_id).get(agent_id, ref);
   if (!content) {
     say("glovebox: " + content.error().message);
     return kExitFailed;

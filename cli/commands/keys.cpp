@@ -62,6 +62,7 @@ void add_key_commands(Command keys) {
            [purposes](auto& call) { return keys_rotate(call, *purposes); })
       .option("PURPOSE", *purposes, "Which keys (default: sign)")
       .one_of({kNames<Purpose>.begin(), kNames<Purpose>.end()});
+  add_agent_key_commands(keys);
 }
 
 }  // namespace glovebox::cli

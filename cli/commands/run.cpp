@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "cli/commands/commands.h"
+#include "cli/credentials.h"
 #include "cli/custody.h"
 #include "cli/engine.h"
 #include "cli/policy_file.h"
@@ -48,6 +49,8 @@ class Places {
 
 int run(Invocation invocation, const JobArguments& job) {
   Settings& settings = invocation.settings;
+  const Credentials credentials(settings);
+  const std::string traceparent = traceparent_of(job);
   FileService files(settings);
   JobInput input(job, files);
   Presenter presenter(job, invocation.json, files);
@@ -68,18 +71,19 @@ int run(Invocation invocation, const JobArguments& job) {
                                       custody_settings(settings, engine.stages().scrubber, policy.first), {});
   Places places;
   bool interrupted = false;
-  const auto next_message = [&]() -> std::optional<std::string> {
+  const auto next_message = [&]() -> std::optional<Incoming> {
     auto message = signals.token().stop_requested() ? std::nullopt : input.next_message();
     interrupted = signals.token().stop_requested();
-    if (interrupted) return std::nullopt;
-    if (message) places.push(input.place());
-    return message;
+    if (interrupted || !message) return std::nullopt;
+    places.push(input.place());
+    auto signature = credentials.sign(*message);
+    return Incoming{.bytes = std::move(*message), .signature = std::move(signature), .traceparent = traceparent};
   };
   const auto on_answer = [&](const pipeline::Answer& answer) {
     const std::string place = places.pop();
     answer.is_result ? presenter.result(answer.text.bytes()) : presenter.no_result(place, answer.text.bytes());
   };
-  const std::size_t jobs = job.requests.empty() ? 1 : static_cast<std::size_t>(settings.jobs);
+  const std::size_t jobs = job.requests.empty() ? 1 : static_cast<std::size_t>(engine.pipeline().capacity().jobs);
   pipeline::run_directly(engine.stages(), engine.intake(), engine.pipeline(),
                          {jobs, next_message, on_answer, engine.patience()});
   if (interrupted && !job.requests.empty()) presenter.no_result(job.requests, "stopped before the end of the input");

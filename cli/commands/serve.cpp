@@ -1,3 +1,5 @@
+#include <charconv>
+
 #include "cli/commands/commands.h"
 #include "cli/custody.h"
 #include "cli/engine.h"
@@ -9,11 +11,29 @@
 #include "pipeline/worker.h"
 
 namespace glovebox::cli {
+namespace {
+
+std::optional<pipeline::Listener> listener_of(std::string_view address) {
+  if (address == "off") return std::nullopt;
+  if (address.empty()) return pipeline::Listener{.host = "127.0.0.1", .port = 9464, .or_any_port = true};
+  const std::size_t colon = address.rfind(':');
+  std::string_view host = colon == std::string_view::npos ? "" : address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const std::string_view digits = address.substr(colon + 1);
+  std::uint16_t port = 0;
+  if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
+      error != std::errc() || end != digits.end()) {
+    throw Failure("metrics_address must be HOST:PORT, a port on loopback, or off");
+  }
+  return pipeline::Listener{std::string(host.empty() ? "127.0.0.1" : host), port};
+}
+
+}  // namespace
 
 int serve(const Invocation& invocation, const std::string& ready_file) {
   const Settings& settings = invocation.settings;
-  pipeline::WorkerSettings worker{kafka_settings(settings), static_cast<std::size_t>(settings.jobs),
-                                  settings.inbox_max};
+  pipeline::WorkerSettings worker{kafka_settings(settings), settings.inbox_max};
+  worker.listener = listener_of(settings.metrics_address);
   const StopSignals signals;
   const auto hung_up = catch_hangups();
   Engine engine(settings, signals.token());
@@ -27,14 +47,17 @@ int serve(const Invocation& invocation, const std::string& ready_file) {
   worker.kafka.on_notice = [&](std::string_view text) {
     stages.log.warning("Kafka client", {{"notice", stages.scrubber.scrub(text)}});
   };
-  ingest::create_topics(worker.kafka);
+  const policy::Names own_topics = policy.first.profiles.results_topics();
+  ingest::create_topics(worker.kafka, std::vector(own_topics.begin(), own_topics.end()));
   worker.folding = {settings.alert_fold_after, std::chrono::seconds(settings.alert_fold_window_s)};
   worker.custody = custody_settings(settings, stages.scrubber, std::move(policy.first));
   worker.retention = {std::chrono::days(settings.retention_days), std::chrono::seconds(settings.file_lifetime_s)};
 
-  const auto on_ready = [&] {
-    stages.log.info("ready", {{"jobs", settings.jobs}});
-    if (!ready_file.empty()) replace_file(ready_file, "", 0644);
+  const auto on_ready = [&](int port) {
+    stages.log.info("ready", {{"jobs", engine.pipeline().capacity().jobs},
+                              {"jobs_memory_mb", engine.pipeline().capacity().memory_mb},
+                              {"metrics_port", port}});
+    if (!ready_file.empty()) replace_file(ready_file, fmt::format("{{\"metrics_port\": {}}}\n", port), 0644);
   };
   pipeline::serve(stages, engine.intake(), engine.pipeline(), worker, on_ready, signals.token());
   stages.log.info("stopped");

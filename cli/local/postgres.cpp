@@ -27,6 +27,7 @@ port = {}
 unix_socket_directories = ''
 timezone = 'UTC'
 log_timezone = 'UTC'
+autovacuum_naptime = '20s'
 )";
 
 std::string password_key(std::string_view role) { return fmt::format("postgres.password.{}", role); }

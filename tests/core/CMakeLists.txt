@@ -1,1 +1,1 @@
-glovebox_tests(SOURCES core_test.cpp)
+glovebox_tests(SOURCES core_test.cpp identity_test.cpp)

@@ -1,5 +1,7 @@
 """Drives the built program from outside, as its users do."""
 
+import contextlib
+import http.client
 import json
 import os
 import random
@@ -12,7 +14,7 @@ from pathlib import Path
 
 import jsonschema
 import psycopg
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("TESTED_PROGRAM", ROOT / "build" / "glovebox"))
@@ -28,12 +30,41 @@ def wait_for(condition, what, timeout=90):
     return value
 
 
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def get(worker, path):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", worker.port, timeout=60)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def metrics(worker):
+    samples = (line.rpartition(" ") for line in get(worker, "/metrics")[1].splitlines() if not line.startswith("#"))
+    return {name: float(value) for name, _, value in samples}
+
+
 def make_token():
     return "ghp" + "_" + "".join(random.choices(string.ascii_letters + string.digits, k=36))
 
 
 def request(code="print(1)", **fields):
     return {"id": uuid.uuid4().hex, "agent_id": "tester", "code": code, **fields}
+
+
+def sleeper(seconds=100, **fields):
+    return request(
+        f"import time; print('asleep', flush=True); time.sleep({seconds})", **{"limits": {"wall_ms": 200_000}} | fields
+    )
+
+
+def cancellation(job, agent_id="tester"):
+    return {"id": job, "agent_id": agent_id, "cancel": True}
 
 
 def encode(message):
@@ -91,10 +122,13 @@ class Home:
         name = f"worker-{len(self.workers)}"
         with (self.path / f"{name}.log").open("wb") as log:
             command = [PROGRAM, "serve", "--ready-file", self.path / f"{name}.ready"]
-            worker = subprocess.Popen(command, env=self.environment(**settings), stdout=log, stderr=log)
+            worker = subprocess.Popen(
+                command, env=self.environment(**{"metrics_address": 0} | settings), stdout=log, stderr=log
+            )
         self.workers.append(worker)
         wait_for(lambda: (self.path / f"{name}.ready").exists() or worker.poll() is not None, "the worker")
         assert worker.poll() is None, self.logs()
+        worker.port = json.loads((self.path / f"{name}.ready").read_text())["metrics_port"]
         return worker
 
     def logs(self):
@@ -145,7 +179,7 @@ class Home:
     def topic(self, name):
         return self.settings.get(f"{name.replace('-', '_')}_topic", f"glovebox.{name}")
 
-    def produce(self, *messages, **properties):
+    def produce(self, *messages, headers=None, partition=0, **properties):
         failures = []
         producer = Producer(
             {"bootstrap.servers": self.settings["brokers"], "message.max.bytes": 1_048_576} | properties
@@ -154,7 +188,8 @@ class Home:
             producer.produce(
                 self.topic("requests"),
                 encode(message),
-                partition=0,
+                partition=partition,
+                headers=headers,
                 on_delivery=lambda error, _: failures.append(error),
             )
         assert producer.flush(60) == 0
@@ -166,10 +201,12 @@ class Home:
         consumer = Consumer(
             {"bootstrap.servers": self.settings["brokers"], "group.id": "tests", "fetch.wait.max.ms": 20}
         )
-        partitions = [TopicPartition(topic, p, 0) for p in consumer.list_topics(topic, 30).topics[topic].partitions]
+        partitions = [
+            TopicPartition(topic, p, OFFSET_BEGINNING) for p in consumer.list_topics(topic, 30).topics[topic].partitions
+        ]
 
         def size():
-            return sum(consumer.get_watermark_offsets(partition, 30)[1] for partition in partitions)
+            return sum(high - low for low, high in (consumer.get_watermark_offsets(each, 30) for each in partitions))
 
         def fetch():
             messages.extend(message for message in consumer.consume(1000, 0.05) if not message.error())
@@ -189,6 +226,21 @@ class Home:
 
     def documents(self, name, at_least=0):
         return [json.loads(message.value()) for message in self.read(name, at_least)]
+
+    def result_of(self, job, topic="results"):
+        """The job's accepted final result, once there is one."""
+
+        def final():
+            own = (each for each in self.documents(topic) if each["id"] == job and each["accepted"])
+            return next((each for each in own if each["status"] != "held"), None)
+
+        return wait_for(final, f"the result of {job}")
+
+    def wait_until_queued(self, count):
+        wait_for(lambda: self.scalar("SELECT count(*) FROM glovebox.inbox") >= count, f"{count} jobs in the inbox")
+
+    def wait_until_started(self, count):
+        wait_for(lambda: len(self.records("started")) >= count, f"{count} jobs to start")
 
     def wait_until_idle(self):
         waiting = "SELECT (SELECT count(*) FROM glovebox.inbox) + (SELECT count(*) FROM glovebox.outbox)"

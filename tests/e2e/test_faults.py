@@ -5,18 +5,11 @@ import os
 import signal
 import subprocess
 import uuid
-from pathlib import Path
 
+import psycopg
 import pytest
-from harness import encode, request, wait_for
+from harness import encode, get, has_ended, metrics, request, sleeper, wait_for
 from proxy import LossyProxy
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 @pytest.fixture
@@ -47,6 +40,8 @@ def test_no_job_starts_without_the_database_and_work_resumes_by_itself(stoppable
     wait_for(lambda: "requests wait in Kafka" in served.logs(), "the worker to meet the requests")
     wait_for(lambda: "waiting for the database" in served.logs(), "the running job to end")
     assert served.read("results") == []
+    wait_for(lambda: get(worker, "/readyz") == (503, "the database does not answer\n"), "the worker to say so")
+    assert get(worker, "/healthz")[0] == 200
     assert b"PostgreSQL" in served.call("run", "-", stdin=b"print(1)", expect=2).stderr
 
     home.run("pass")
@@ -141,6 +136,35 @@ def test_a_frozen_worker_cannot_record_a_second_outcome(box):
     frozen.send_signal(signal.SIGCONT)
     wait_for(lambda: "passed to another worker" in box.logs(), "the worker to wake")
     assert [record["facts"]["attempt"] for record in box.records("finished")] == [2]
+
+
+@pytest.mark.parametrize("last_words", ["SELECT 1", "COPY glovebox.outbox FROM STDIN"])
+def test_a_writer_that_freezes_with_the_chain_locked_is_thrown_out(box, last_words):
+    box.serve()
+    with contextlib.closing(psycopg.connect(box.settings["database_url"], autocommit=True)) as frozen:
+        frozen.execute("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'; SELECT FROM audit.head FOR UPDATE")
+        frozen.pgconn.exec_(last_words.encode())
+        box.produce(request(id="job"))
+
+        assert box.result_of("job")["status"] == "ok"
+
+
+def test_a_full_disk_pauses_intake_and_work_resumes_by_itself(box):
+    worker = box.serve()
+    box.produce(sleeper(2, id="caught"))
+    box.wait_until_started(1)
+    box.sql("""
+        CREATE FUNCTION public.no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+        CREATE TRIGGER full_disk BEFORE INSERT ON audit.records EXECUTE FUNCTION public.no_space();
+        CREATE TRIGGER full_disk BEFORE INSERT ON glovebox.inbox EXECUTE FUNCTION public.no_space()""")
+    box.produce(*(request() for _ in range(300)))
+    wait_for(lambda: metrics(worker)["glovebox_consumer_lag_messages"] == 300, "the requests to wait in Kafka")
+    wait_for(lambda: get(worker, "/readyz")[0] == 503, "the worker to say so")
+
+    box.sql("DROP FUNCTION public.no_space CASCADE")
+    assert {result["status"] for result in box.documents("results", 301)} == {"ok"}
+    assert len(box.records("started")) == 301
+    wait_for(lambda: get(worker, "/readyz")[0] == 200, "the worker to be ready")
 
 
 def test_sigterm_lets_running_jobs_finish_and_commits_offsets(box):

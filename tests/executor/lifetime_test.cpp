@@ -173,5 +173,19 @@ TEST(Unprivileged, LimitsHold) {
   EXPECT_EQ(UnprivilegedWorker().run("python3 -c 'x = b\"x\" * (200 << 20)'"), "out_of_memory\n");
 }
 
+TEST(Lifetime, AJobThatIsCalledOffEndsWithItsChildrenAndKeepsItsOutput) {
+  const std::string word = unique_word();
+  const std::string code = fmt::format("(exec -a {} sleep 30) & echo begun; wait", word);
+  bool begun = false;
+  const Ran ran = run({.language = "bash",
+                       .code = code,
+                       .limits = {.wall_ms = 60'000},
+                       .is_called_off = [&] { return begun && !processes_named(word).empty(); }},
+                      [&](std::string_view) { begun = true; });
+  EXPECT_EQ(ran.status, Status::kCancelled);
+  EXPECT_EQ(ran.out, "begun\n");
+  EXPECT_TRUE(processes_named(word).empty());
+}
+
 }  // namespace
 }  // namespace glovebox::executor

@@ -1,1 +1,1 @@
-glovebox_tests(SOURCES parse_test.cpp)
+glovebox_tests(SOURCES parse_test.cpp scheduler_test.cpp)

@@ -27,6 +27,41 @@ std::string content(std::string_view fields) {
   return canonical_content(or_throw(parse_request(with(fields)).request));
 }
 
+TEST(Parse, ADeadlineIsAMomentWithItsOffset) {
+  const auto deadline = [](std::string_view text) {
+    return parse_request(with(fmt::format(R"("deadline":"{}")", text))).request.value_or(Request()).deadline_us;
+  };
+  for (const char* same :
+       {"2030-01-02T03:04:05.5Z", "2030-01-02 04:34:05.500000999+01:30", "2030-01-01t22:04:05.50-05:00"}) {
+    EXPECT_EQ(deadline(same), 1'893'553'445'500'000) << same;
+  }
+  for (const char* wrong : {"2030-01-02T03:04:05", "2030-02-30T03:04:05Z", "2030-01-02T24:00:00Z", "2030-01-02", "",
+                            "2030-01-02T03:04:05.Z", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59-01:00", "soon"}) {
+    EXPECT_EQ(deadline(wrong), std::nullopt) << wrong;
+  }
+  EXPECT_THAT(cause(with(R"("deadline":1893553445)")), HasSubstr("\"deadline\" must be a time"));
+  EXPECT_EQ(content(R"("deadline":"2030-01-02T03:04:05Z")"), content(R"("retry":true)"));
+  EXPECT_NE(content(R"("retry":false)"), content(R"("retry":true)"));
+}
+
+TEST(Parse, ACancellationIsNothingElse) {
+  const Parsed parsed = parse_request(cancel_message({"a", "i"}));
+  EXPECT_TRUE(parsed.cancels && parsed.request);
+  EXPECT_EQ(parsed.key, (RequestKey{"a", "i"}));
+  EXPECT_THAT(cause(with(R"("cancel":true)")), HasSubstr("\"code\" is not a known field"));
+  EXPECT_THAT(cause(R"({"id":"i","agent_id":"a","cancel":false})"), HasSubstr("must be true"));
+}
+
+TEST(Parse, OnlyAWellFormedTraceparentIsCarried) {
+  const std::string ids = "-" + std::string(32, 'a') + "-" + std::string(16, '1') + "-01";
+  EXPECT_EQ(parse_traceparent("00" + ids), "00" + ids);
+  EXPECT_EQ(parse_traceparent("01" + ids + "-more"), "00" + ids);
+  for (const std::string& wrong : {"00" + ids + "-more", "ff" + ids, "0A" + ids, "01" + ids + "x", ids, ""s,
+                                   "00-" + std::string(32, '0') + ids.substr(33)}) {
+    EXPECT_EQ(parse_traceparent(wrong), "") << wrong;
+  }
+}
+
 TEST(Parse, ReadsEveryField) {
   const Request request = or_throw(parse_request("\xEF\xBB\xBF" + with(R"("user_id":"u","language":"JS","stdin":"a\r\n",
       "files":[{"path":"./d//f","content":"AP8=","encoding":"base64"}],"profile":"p","secrets":["S"],"task":"t",

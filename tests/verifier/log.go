@@ -30,7 +30,11 @@ func openCheckpoint(text string, keys []note.Verifier) (tlog.Tree, error) {
 }
 
 func needsSignature(kind string) bool {
-	return kind != "started" && kind != "finished" && kind != "rejected" && kind != "export"
+	switch kind {
+	case "started", "finished", "rejected", "export", "lost", "cancel":
+		return false
+	}
+	return true
 }
 
 func isSigned(body []byte, keys []note.Verifier) bool {

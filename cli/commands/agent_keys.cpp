@@ -1,0 +1,147 @@
+// `keys issue`, `list` and `revoke`.
+#include "auditor/agent_keys.h"
+
+#include "auditor/ring.h"
+#include "cli/asker.h"
+#include "cli/commands/commands.h"
+#include "cli/json.h"
+#include "cli/secrets.h"
+#include "cli/services.h"
+#include "core/clock.h"
+#include "core/encoding.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "ingest/inbox.h"
+#include "ingest/parse.h"
+
+namespace glovebox::cli {
+namespace {
+
+struct Arguments {
+  std::string agent_id;
+  std::string key_id;
+  std::string out;
+  std::string public_key_file;
+  bool delegate = false;
+  AskerArguments asker{.reason = "none given"};
+};
+
+// The log, opened for an act that the key ring signs.
+struct Registrar {
+  explicit Registrar(const Settings& settings)
+      : keys(load_key_ring(settings)), database(open_history(compliance_url(settings))), journal(*database, {}) {
+    auditor::adopt_ring(journal, keys);
+  }
+
+  KeyRing keys;
+  std::unique_ptr<store::Database> database;
+  auditor::Journal journal;
+};
+
+int refuse(const Error& error) {
+  say("glovebox: " + error.message);
+  return kExitFailed;
+}
+
+std::string read_public_key(const std::string& path) {
+  auto key = public_key_from_pem(TextInput(path).rest(1 << 16));
+  if (!key) throw Failure(fmt::format("{}: {}", path, key.error().message));
+  return std::move(*key);
+}
+
+// The file is written first: a key on record that nobody holds would lock its agent out.
+int issue(const Invocation& invocation, const Arguments& given) {
+  const Settings& settings = invocation.settings;
+  if (!ingest::is_id(given.agent_id)) throw Failure(fmt::format("AGENT {}", ingest::kIdRule));
+  if (scrubber::Scrubber(readable_secrets(settings)).holds_provider_secret(given.agent_id)) {
+    throw Failure("AGENT holds a secret, and ids are kept for ever");
+  }
+  const auditor::Asker asker = given.asker.asker(settings);
+  const auto made = given.public_key_file.empty() ? std::optional(SigningKey::generate()) : std::nullopt;
+  const std::string public_key = made ? made->public_key() : read_public_key(given.public_key_file);
+  Registrar registrar(settings);
+  if (!given.out.empty() && !create_file(std::filesystem::absolute(given.out), made->pem(), 0600)) {
+    throw Failure(fmt::format("{} exists; give --out a new path", given.out));
+  }
+  const AgentKey key{key_id_of(public_key), given.agent_id, public_key, given.delegate};
+  const auto seq = auditor::issue_key(registrar.journal, registrar.keys, asker, key);
+  if (!seq) return refuse(seq.error());
+
+  const bool prints_key = made && given.out.empty();
+  if (invocation.json) {
+    Json shown = {{"key_id", key.id}, {"agent_id", key.agent_id}, {"delegate", key.delegate}, {"seq", *seq}};
+    if (prints_key) shown["private_key"] = made->pem();
+    print_json(shown);
+    return kExitDone;
+  }
+  if (prints_key) print_line(trim(made->pem()));
+  say(fmt::format("Issued the key {} to {}, who {}. Glovebox keeps only its public half.", key.id, key.agent_id,
+                  key.delegate ? "can now sign for any agent" : "must now sign every message"));
+  return kExitDone;
+}
+
+int list(const Invocation& invocation, const Arguments& given) {
+  const auto signers = public_keys(invocation.settings);
+  if (!signers) throw Failure("agents' keys are checked against their signatures; give --keyring or --public-keys");
+  std::shared_ptr<const KeyRegistry> registry;
+  open_history(database_url(invocation.settings))
+      ->transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
+        registry = auditor::KeyDirectory([&] { return *signers; }).read(transaction);
+      });
+  std::vector<std::vector<std::string>> table = {{"KEY", "AGENT", "KIND", "STATE", "ISSUED (UTC)", "REVOKED (UTC)"}};
+  for (const AgentKey& key : registry->keys()) {
+    if (!given.agent_id.empty() && key.agent_id != given.agent_id) continue;
+    const char* const unrevoked = key.public_key.empty() ? "unverified" : "active";
+    const Json row = {{"key_id", key.id},
+                      {"agent_id", key.agent_id},
+                      {"delegate", key.delegate},
+                      {"state", key.revoked_us ? "revoked" : unrevoked},
+                      {"public_key", to_base64(key.public_key)},
+                      {"issued_at", rfc3339(key.issued_us)},
+                      {"revoked_at", key.revoked_us ? Json(rfc3339(*key.revoked_us)) : Json()}};
+    if (invocation.json) print_json(row);
+    table.push_back({key.id, key.agent_id, key.delegate ? "delegate" : "agent", plain(row.at("state")),
+                     plain(row.at("issued_at")).substr(0, 19), plain(row.at("revoked_at")).substr(0, 19)});
+  }
+  if (!invocation.json) print_table(table);
+  return kExitDone;
+}
+
+int revoke(const Invocation& invocation, const Arguments& given) {
+  const auditor::Asker asker = given.asker.asker(invocation.settings);
+  Registrar registrar(invocation.settings);
+  std::int64_t denied = 0;
+  const auto seq = auditor::revoke_key(
+      registrar.journal, registrar.keys, asker, given.key_id,
+      [&](store::Transaction& transaction) { denied = ingest::Inbox::revoke(transaction, given.key_id); });
+  if (!seq) return refuse(seq.error());
+  invocation.json ? print_json({{"key_id", given.key_id}, {"denied_jobs", denied}, {"seq", *seq}})
+                  : print_line(fmt::format("Revoked {}. Waiting jobs that are now denied: {}.", given.key_id, denied));
+  return kExitDone;
+}
+
+}  // namespace
+
+void add_agent_key_commands(Command keys) {
+  const auto given = std::make_shared<Arguments>();
+  const Command issuing =
+      keys.add("issue", "Give an agent a key with which to sign", "keys issue analyst-7 --out analyst-7.pem",
+               [given](const Invocation& call) { return issue(call, *given); });
+  issuing.option("AGENT", given->agent_id, "The agent's id, or a delegate's name").required();
+  issuing.option("-o,--out", given->out, "A new file for the private key (default: standard output)")
+      .excludes(
+          issuing.option("--public-key", given->public_key_file, "Make no key, and record the one in this PEM file"));
+  issuing.flag("--delegate", given->delegate, "The key may sign for any agent, as a gateway's must");
+
+  keys.add("list", "List agents' keys", "keys list --agent analyst-7",
+           [given](const Invocation& call) { return list(call, *given); })
+      .option("--agent", given->agent_id, "Only this agent's");
+
+  const Command revoking = keys.add("revoke", "Revoke an agent's key, and deny its waiting jobs",
+                                    "keys revoke 5f0c2a9e41d7b386 --reason 'laptop lost'",
+                                    [given](const Invocation& call) { return revoke(call, *given); });
+  revoking.option("KEY", given->key_id, "Its id, from `keys list`").required();
+  for (const Command& command : {issuing, revoking}) given->asker.add_to(command);
+}
+
+}  // namespace glovebox::cli
