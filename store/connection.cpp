@@ -85,10 +85,11 @@ struct Link : pqxx::connection {
 }  // namespace
 
 struct Connection::Session {
-  explicit Session(const std::string& options) : link(options), quiet(link), statements(link) {}
+  explicit Session(const std::string& options) : link(options), statements(link) {
+    PQsetNoticeReceiver(link.raw, [](void*, const PGresult*) {}, nullptr);  // a notice can quote data
+  }
 
   Link link;
-  pqxx::quiet_errorhandler quiet;
   pqxx::nontransaction statements;
 };
 
@@ -98,8 +99,18 @@ Connection::Connection(const std::string& options)
 Connection::~Connection() = default;
 
 pqxx::result Connection::query(const std::string& sql, const std::vector<const char*>& parameters) {
+#if PQXX_VERSION_MAJOR < 7
   return translated(
       [&] { return session_->statements.exec_params(sql, pqxx::prepare::make_dynamic_params(parameters)); });
+#else
+  pqxx::params values;
+  for (const char* text : parameters) text == nullptr ? values.append() : values.append(pqxx::zview(text));
+#if PQXX_VERSION_MAJOR == 7 && PQXX_VERSION_MINOR < 10
+  return translated([&] { return session_->statements.exec_params(sql, values); });
+#else
+  return translated([&] { return session_->statements.exec(sql, values); });
+#endif
+#endif
 }
 
 pqxx::result Connection::script(const std::string& sql) {
