@@ -1,5 +1,7 @@
 #include "auditor/outbox.h"
 
+#include <set>
+
 #include "auditor/messages.h"
 #include "auditor/reading.h"
 
@@ -43,8 +45,10 @@ Relayed relay_outbox(store::Database& database, const Publish& publish, const Fo
     if (rows.empty()) return;
     std::vector<std::int64_t> seqs;
     std::vector<std::int64_t> uncounted;
+    std::set<std::int64_t> alerting;
     for (const store::Row& row : rows) {
       is_uncounted(row) ? uncounted.push_back(row.integer(0)) : seqs.push_back(row.integer(1));
+      if (row.text(2) == name_of(Topic::kAlerts)) alerting.insert(row.integer(1));
     }
     const auto records = load_records(transaction, seqs);
 
@@ -53,7 +57,11 @@ Relayed relay_outbox(store::Database& database, const Publish& publish, const Fo
     std::vector<std::int64_t> ids;
     std::vector<Outgoing> messages;
     for (const store::Row& row : rows) {
-      if (is_uncounted(row)) continue;
+      // A result lets its alerts go first, so that whoever reads of them in it can find them.
+      if (is_uncounted(row) || (row.text(2) == name_of(Topic::kResults) && alerting.contains(row.integer(1)))) {
+        ++relayed.deferred;
+        continue;
+      }
       if (auto message = render(records, row)) {
         ids.push_back(row.integer(0));
         messages.push_back(std::move(*message));
@@ -72,11 +80,10 @@ Relayed relay_outbox(store::Database& database, const Publish& publish, const Fo
         relayed.failure = deliveries[i].error().message;
       }
     }
-    relayed.failed = rows.size() - uncounted.size() - relayed.delivered;
+    relayed.failed = rows.size() - relayed.deferred - relayed.delivered;
     transaction.query(kSettleBatch, {delivered, waiting});
     // These go with the next batch, once their counts are committed.
     if (!uncounted.empty()) fold_alerts(transaction, uncounted, folding);
-    relayed.counted = uncounted.size();
   });
   return relayed;
 }

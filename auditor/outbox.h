@@ -20,7 +20,7 @@ inline constexpr std::size_t kOutboxBatch = 64;
 struct Relayed {
   std::size_t delivered = 0;
   std::size_t failed = 0;
-  std::size_t counted = 0;             // alerts that were made ready for a later batch
+  std::size_t deferred = 0;            // to the next batch
   std::optional<std::string> failure;  // one cause, if any message is still waiting
 };
 

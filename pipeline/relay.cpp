@@ -43,7 +43,7 @@ void Relay::drain() {
     provide_topics();
     while (true) {
       const auto start = std::chrono::steady_clock::now();
-      const auto [delivered, failed, counted, failure] =
+      const auto [delivered, failed, deferred, failure] =
           auditor::relay_outbox(stages_.database, [this](auto messages) { return publish(messages); }, folding_);
       if (failure && !std::exchange(failing_, true)) {
         stages_.log.warning("messages wait in the outbox", {Failure(*failure)});
@@ -51,7 +51,7 @@ void Relay::drain() {
       if (delivered > 0 && failed == 0 && std::exchange(failing_, false)) stages_.log.info("publishing again");
       // Messages that fail quickly have been put off, and others may be waiting behind them.
       const bool stuck = delivered == 0 && failed > 0 && std::chrono::steady_clock::now() - start > kLookAgain;
-      if (stuck || (counted == 0 && delivered + failed < auditor::kOutboxBatch)) return;
+      if (stuck || (deferred == 0 && delivered + failed < auditor::kOutboxBatch)) return;
     }
   } catch (const std::exception& error) {
     if (!std::exchange(failing_, true)) stages_.log.warning("messages wait in the outbox", {error});
