@@ -8,9 +8,10 @@ include(cmake/Dependencies.cmake)
 include(cmake/Grammars.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder core store scrubber policy executor ingest auditor pipeline cli)
+foreach(folder core store scrubber policy executor ingest auditor pipeline gateway cli)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/Package.cmake)
 
 if(GLOVEBOX_TESTS)
   enable_testing()

@@ -19,8 +19,10 @@ void apply(const Record& stored, const PublicKeys& signers, KeyRegistry& registr
                .agent_id = r.facts.at("agent_id").get<std::string>(),
                .delegate = r.facts.at("delegate").get<bool>(),
                .issued_us = r.time_us()};
+  if (r.facts.contains("role")) key.role = from_name<Role>(r.facts.at("role").get<std::string>());
   if (is_signed_as(record, Kind::kAgentKey, signers)) {
-    key.public_key = from_base64(r.facts.at("public_key").get<std::string>()).value_or("");
+    key.public_key = from_base64(r.facts.value("public_key", "")).value_or("");
+    if (key.role) key.digest = r.facts.at("digest").get<std::string>();
   }
   registry.add(std::move(key));
 }
@@ -63,11 +65,16 @@ std::shared_ptr<const KeyRegistry> KeyDirectory::read(store::Transaction& transa
   return registry_ = std::move(next);
 }
 
+std::shared_ptr<const KeyRegistry> KeyDirectory::read(store::Database& database) {
+  std::shared_ptr<const KeyRegistry> registry;
+  database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) { registry = read(transaction); });
+  return registry;
+}
+
 Expected<std::int64_t> issue_key(Journal& journal, const KeyRing& keys, const Asker& asker, const AgentKey& key) {
-  const Json facts = {{"agent_id", key.agent_id},
-                      {"key_id", key.id},
-                      {"public_key", to_base64(key.public_key)},
-                      {"delegate", key.delegate}};
+  Json facts = {{"agent_id", key.agent_id}, {"key_id", key.id}, {"delegate", key.delegate}};
+  facts.update(key.role ? Json{{"role", name_of(*key.role)}, {"digest", key.digest}}
+                        : Json{{"public_key", to_base64(key.public_key)}});
   Expected<std::int64_t> seq;
   journal.write([&](Appender& appender) {
     if (read_all(appender.transaction(), keys)->find(key.id) != nullptr) {

@@ -20,6 +20,7 @@ class KeyDirectory {
   [[nodiscard]] std::shared_ptr<const KeyRegistry> last_read() const;
   // The same object as before, unless something has changed. Under the chain's lock, nothing can until it is let go.
   std::shared_ptr<const KeyRegistry> read(store::Transaction& transaction);
+  std::shared_ptr<const KeyRegistry> read(store::Database& database);
 
  private:
   std::function<PublicKeys()> signers_;

@@ -40,11 +40,12 @@ enum class Kind {
   kVeto,
   kAgentKey,
   kRevocation,
+  kView,
 };
 constexpr auto names_of(Kind /*tag*/) {
   return names("started", "finished", "rejected", "export", "lost", "cancel", "key_ring", "worker_started",
                "worker_stopped", "configuration", "heartbeat", "verification", "restore", "erasure", "hold", "release",
-               "held", "approval", "veto", "agent_key", "revocation");
+               "held", "approval", "veto", "agent_key", "revocation", "view");
 }
 constexpr bool needs_signature(Kind kind) { return kind >= Kind::kKeyRing; }
 

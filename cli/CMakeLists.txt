@@ -1,5 +1,6 @@
 glovebox_folder(
   SOURCES
+    address.cpp
     asker.cpp
     attachments.cpp
     audit_options.cpp
@@ -13,10 +14,12 @@ glovebox_folder(
     commands/doctor.cpp
     commands/export.cpp
     commands/files.cpp
+    commands/gateway.cpp
     commands/inspect.cpp
     commands/keys.cpp
     commands/lifecycle.cpp
     commands/local.cpp
+    commands/mcp.cpp
     commands/proof.cpp
     commands/provision.cpp
     commands/run.cpp
@@ -27,7 +30,6 @@ glovebox_folder(
     courier.cpp
     credentials.cpp
     custody.cpp
-    csv.cpp
     dates.cpp
     engine.cpp
     file_service.cpp
@@ -44,7 +46,7 @@ glovebox_folder(
     signals.cpp
     terminal.cpp
     text_input.cpp
-  USES pipeline
+  USES pipeline gateway
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::re2 tomlplusplus::tomlplusplus)
 # Nothing here is hot, and these are the slowest files to optimise.
 target_compile_options(glovebox_cli PRIVATE -O1)

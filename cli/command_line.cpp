@@ -181,6 +181,8 @@ class Parser {
     add_key_commands(root().group("keys", "The key ring, and agents' keys"));
     add_cancel_command(root());
     add_provision_command(root());
+    add_gateway_command(root());
+    add_mcp_command(root());
     add(app_, "migrate", "Bring the database's schema up to date", "migrate",
         [](auto& call, auto&) { return migrate(call); });
     add(app_, "doctor", "Check the host, the broker and the database", "doctor",

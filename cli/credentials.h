@@ -16,6 +16,7 @@ class Credentials {
   // Throws Failure if a key is set and cannot be read.
   explicit Credentials(const Settings& settings);
 
+  [[nodiscard]] const std::optional<SigningKey>& key() const { return key_; }
   // Nothing if no key is set.
   [[nodiscard]] std::optional<std::string> sign(std::string_view message) const;
 

@@ -119,7 +119,7 @@ void read_period(const FilterArguments& given, auditor::Filter& filter) {
   if (filter.since_us && filter.until_us && *filter.since_us >= *filter.until_us) {
     throw Failure(fmt::format("--since must come before --until, but they read as {}", period));
   }
-  say(fmt::format("Period: {}", period));
+  if (!given.quiet) say(fmt::format("Period: {}", period));
 }
 
 // Editors and shells add and drop a last line end, so the text is looked for either way.

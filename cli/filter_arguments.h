@@ -19,6 +19,7 @@ struct FilterArguments {
   std::vector<std::string> until;
   std::vector<std::string> severity;
   bool secret = false;
+  bool quiet = false;  // say nothing of the dates
 };
 
 // `given` must live until the command has run.

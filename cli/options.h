@@ -58,6 +58,8 @@ void add_approval_commands(Command approvals);
 void add_key_commands(Command keys);
 void add_agent_key_commands(Command keys);
 void add_cancel_command(Command root);
+void add_gateway_command(Command root);
+void add_mcp_command(Command root);
 void add_provision_command(Command root);
 
 }  // namespace glovebox::cli

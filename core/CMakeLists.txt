@@ -7,6 +7,7 @@ glovebox_folder(
     text.cpp
     crypto.cpp
     clock.cpp
+    csv.cpp
     identity.cpp
     keyring.cpp
     log.cpp

@@ -67,9 +67,17 @@ Expected<std::string> public_key_from_pem(std::string_view pem) {
 
 std::string key_id_of(std::string_view public_key) { return to_hex(sha256({public_key}).substr(0, 8)); }
 
+std::string make_bearer_key() { return "gbx_" + to_hex(random_bytes(kKeyBytes)); }
+
+std::string digest_of_bearer_key(std::string_view key) { return to_hex(sha256({key})); }
+
 void KeyRegistry::add(AgentKey key) {
   if (!by_id_.emplace(key.id, keys_.size()).second) return;
-  (key.delegate ? delegates_ : by_agent_[key.agent_id]).push_back(keys_.size());
+  if (key.delegate) {
+    delegates_.push_back(keys_.size());
+  } else if (key.role.value_or(Role::kApi) == Role::kApi) {
+    by_agent_[key.agent_id].push_back(keys_.size());
+  }
   keys_.push_back(std::move(key));
 }
 
@@ -81,6 +89,13 @@ void KeyRegistry::revoke(const std::string& key_id, std::int64_t time_us) {
 const AgentKey* KeyRegistry::find(const std::string& key_id) const {
   const auto place = by_id_.find(key_id);
   return place == by_id_.end() ? nullptr : &keys_[place->second];
+}
+
+const AgentKey* KeyRegistry::find_bearer(std::string_view key) const {
+  const AgentKey* found = find(key_id_of(key));
+  const bool good =
+      found != nullptr && !found->revoked_us && equal_in_constant_time(found->digest, digest_of_bearer_key(key));
+  return good ? found : nullptr;
 }
 
 const AgentKey* KeyRegistry::signer_among(const Places& places, std::string_view message,

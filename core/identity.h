@@ -34,13 +34,25 @@ class SigningKey {
 Expected<std::string> public_key_from_pem(std::string_view pem);
 std::string key_id_of(std::string_view public_key);
 
+// What a bearer key lets its holder do at the gateway.
+enum class Role { kApi, kViewer, kApprover };
+constexpr auto names_of(Role /*tag*/) { return names("api", "viewer", "approver"); }
+
+// A bearer key is 256 random bits, so a plain hash of it cannot be guessed.
+std::string make_bearer_key();
+std::string digest_of_bearer_key(std::string_view key);
+
 struct AgentKey {
   std::string id;
-  std::string agent_id;    // of a delegate key, its holder's name
+  std::string agent_id;    // of a delegate or console key, its holder's name
   std::string public_key;  // empty if its record cannot be checked; the agent must then sign all the same
   bool delegate = false;
   std::int64_t issued_us = 0;
   std::optional<std::int64_t> revoked_us;
+  std::optional<Role> role;  // set for a bearer key, which has a digest in place of a public key
+  std::string digest;
+
+  [[nodiscard]] bool is_verified() const { return !public_key.empty() || !digest.empty(); }
 };
 
 // Every key that was ever issued.
@@ -51,6 +63,8 @@ class KeyRegistry {
   void revoke(const std::string& key_id, std::int64_t time_us);
 
   [[nodiscard]] const AgentKey* find(const std::string& key_id) const;
+  // Null unless it is a bearer key that is not revoked.
+  [[nodiscard]] const AgentKey* find_bearer(std::string_view key) const;
   [[nodiscard]] const std::vector<AgentKey>& keys() const { return keys_; }
 
   // An agent that ever had a key must sign, or revoking its last one would let anyone speak for it. A signature that

@@ -121,6 +121,12 @@ int run_keeper() {
 }
 
 int run_delegate_command(std::string_view argument) {
+  if (argument == "--help" || argument == "-h") {
+    fmt::print(
+        "As root, with a shell's PID: let its user make the cgroups for limits\n"
+        "Usage: glovebox delegate-cgroups PID\n\nExample: sudo glovebox delegate-cgroups $$\n");
+    return 0;
+  }
   try {
     pid_t pid = 0;
     const auto [end, error] = std::from_chars(argument.begin(), argument.end(), pid);

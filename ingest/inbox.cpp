@@ -109,7 +109,9 @@ std::int64_t Inbox::revoke(Transaction& transaction, const std::string& key_id) 
   return transaction
       .query(R"(
       WITH marked AS (
-        UPDATE glovebox.inbox SET halt = $2, ends_at = now() WHERE key_id = $1 AND halt IS NULL RETURNING leased_until)
+        UPDATE glovebox.inbox SET halt = $2, ends_at = now() WHERE halt IS NULL AND (key_id = $1 OR
+          (agent_id, request_id) IN (SELECT agent_id, request_id FROM glovebox.submissions WHERE key_id = $1))
+        RETURNING leased_until)
       SELECT count(*) FROM marked WHERE leased_until IS NULL)",
              {key_id, name_of(Halt::kRevoked)})[0]
       .integer(0);

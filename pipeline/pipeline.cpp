@@ -71,7 +71,7 @@ std::optional<Outcome> Pipeline::ended_already(const ingest::Claimed& claimed, c
   const auto registry = stages_.agent_keys.last_read();
   if (const AgentKey* key = registry->find(claim.sender.key_id);
       claimed.halt == Halt::kRevoked || (key && key->revoked_us)) {
-    return Outcome{Status::kDenied, fmt::format("The key that signed this job was revoked {}.", when)};
+    return Outcome{Status::kDenied, fmt::format("The key that sent this job was revoked {}.", when)};
   }
   if (ran && !request.retry) {
     return Outcome{

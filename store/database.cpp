@@ -101,7 +101,8 @@ void Transaction::copy(const std::string& sql, std::span<const std::string_view>
   connection_.copy(sql, sources);
 }
 
-Database::Database(const std::string& url) : options_(or_throw(connection_options(url))) {}
+Database::Database(const std::string& url, std::ptrdiff_t most_connections)
+    : options_(or_throw(connection_options(url))), most_connections_(most_connections) {}
 Database::~Database() = default;
 
 std::unique_ptr<Connection> Database::take() {
@@ -113,6 +114,18 @@ std::unique_ptr<Connection> Database::take() {
 }
 
 void Database::transact(Mode mode, const std::function<void(Transaction&)>& work) {
+  std::unique_lock places(mutex_);
+  if (!freed_.wait_for(places, std::chrono::seconds(10), [this] { return in_use_ < most_connections_; })) {
+    throw Unavailable("every connection to PostgreSQL is in use");
+  }
+  ++in_use_;
+  places.unlock();
+  const std::unique_ptr<Database, void (*)(Database*)> place(this, [](Database* pool) {
+    const std::lock_guard lock(pool->mutex_);
+    --pool->in_use_;
+    pool->freed_.notify_one();
+  });
+
   // An idle connection may have died with its server. Nothing has been done on it yet, so the next can be tried.
   std::unique_ptr<Connection> connection;
   while ((connection = take())) {

@@ -2,6 +2,7 @@
 // transaction mode can stand in front of the server.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -106,8 +107,9 @@ enum class Mode {
 // beneath a transaction.
 class Database {
  public:
-  // Takes a URL or a keyword string. Throws Failure if it is neither.
-  explicit Database(const std::string& url);
+  // Takes a URL or a keyword string. Throws Failure if it is neither. A transaction that finds `most_connections` in
+  // use waits for one, and after ten seconds is Unavailable.
+  explicit Database(const std::string& url, std::ptrdiff_t most_connections = 1000);
   ~Database();
 
   // Commits if `work` returns. Unavailable from the commit itself leaves the outcome in doubt.
@@ -119,7 +121,10 @@ class Database {
   std::unique_ptr<Connection> take();
 
   std::string options_;
+  std::ptrdiff_t most_connections_;
   std::mutex mutex_;
+  std::condition_variable freed_;
+  std::ptrdiff_t in_use_ = 0;
   std::vector<std::unique_ptr<Connection>> idle_;
 };
 

@@ -23,6 +23,8 @@ struct Arguments {
   std::string out;
   std::string public_key_file;
   bool delegate = false;
+  bool api = false;
+  std::string console;
   AskerArguments asker{.reason = "none given"};
 };
 
@@ -49,6 +51,29 @@ std::string read_public_key(const std::string& path) {
   return std::move(*key);
 }
 
+// A key, and its secret half if Glovebox made it.
+std::pair<AgentKey, std::string> make_key(const Arguments& given) {
+  if (const auto role = given.api ? Role::kApi : from_name<Role>(given.console)) {
+    std::string secret = make_bearer_key();
+    return {{.id = key_id_of(secret), .agent_id = given.agent_id, .role = role, .digest = digest_of_bearer_key(secret)},
+            secret + "\n"};
+  }
+  const auto made = given.public_key_file.empty() ? std::optional(SigningKey::generate()) : std::nullopt;
+  const std::string public_key = made ? made->public_key() : read_public_key(given.public_key_file);
+  return {{key_id_of(public_key), given.agent_id, public_key, given.delegate}, made ? made->pem() : ""};
+}
+
+std::string_view kind_of(const AgentKey& key) {
+  if (key.role) return name_of(*key.role);
+  return key.delegate ? "delegate" : "agent";
+}
+
+std::string_view consequence_of(const AgentKey& key) {
+  if (key.role == Role::kApi) return "can now use the gateway, and cannot send unsigned messages to Kafka";
+  if (key.role) return "can now sign in to the console";
+  return key.delegate ? "can now sign for any agent" : "must now sign every message";
+}
+
 // The file is written first: a key on record that nobody holds would lock its agent out.
 int issue(const Invocation& invocation, const Arguments& given) {
   const Settings& settings = invocation.settings;
@@ -57,50 +82,46 @@ int issue(const Invocation& invocation, const Arguments& given) {
     throw Failure("AGENT holds a secret, and ids are kept for ever");
   }
   const auditor::Asker asker = given.asker.asker(settings);
-  const auto made = given.public_key_file.empty() ? std::optional(SigningKey::generate()) : std::nullopt;
-  const std::string public_key = made ? made->public_key() : read_public_key(given.public_key_file);
+  const auto [key, secret] = make_key(given);
   Registrar registrar(settings);
-  if (!given.out.empty() && !create_file(std::filesystem::absolute(given.out), made->pem(), 0600)) {
+  if (!given.out.empty() && !create_file(std::filesystem::absolute(given.out), secret, 0600)) {
     throw Failure(fmt::format("{} exists; give --out a new path", given.out));
   }
-  const AgentKey key{key_id_of(public_key), given.agent_id, public_key, given.delegate};
   const auto seq = auditor::issue_key(registrar.journal, registrar.keys, asker, key);
   if (!seq) return refuse(seq.error());
 
-  const bool prints_key = made && given.out.empty();
+  const bool prints_key = !secret.empty() && given.out.empty();
   if (invocation.json) {
     Json shown = {{"key_id", key.id}, {"agent_id", key.agent_id}, {"delegate", key.delegate}, {"seq", *seq}};
-    if (prints_key) shown["private_key"] = made->pem();
+    if (prints_key) shown[key.role ? "key" : "private_key"] = key.role ? trim(secret) : secret;
     print_json(shown);
     return kExitDone;
   }
-  if (prints_key) print_line(trim(made->pem()));
-  say(fmt::format("Issued the key {} to {}, who {}. Glovebox keeps only its public half.", key.id, key.agent_id,
-                  key.delegate ? "can now sign for any agent" : "must now sign every message"));
+  if (prints_key) print_line(trim(secret));
+  say(fmt::format("Issued the key {} to {}, who {}. Glovebox cannot show it again.", key.id, key.agent_id,
+                  consequence_of(key)));
   return kExitDone;
 }
 
 int list(const Invocation& invocation, const Arguments& given) {
   const auto signers = public_keys(invocation.settings);
   if (!signers) throw Failure("agents' keys are checked against their signatures; give --keyring or --public-keys");
-  std::shared_ptr<const KeyRegistry> registry;
-  open_history(database_url(invocation.settings))
-      ->transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {
-        registry = auditor::KeyDirectory([&] { return *signers; }).read(transaction);
-      });
+  const auto registry =
+      auditor::KeyDirectory([&] { return *signers; }).read(*open_history(database_url(invocation.settings)));
   std::vector<std::vector<std::string>> table = {{"KEY", "AGENT", "KIND", "STATE", "ISSUED (UTC)", "REVOKED (UTC)"}};
   for (const AgentKey& key : registry->keys()) {
     if (!given.agent_id.empty() && key.agent_id != given.agent_id) continue;
-    const char* const unrevoked = key.public_key.empty() ? "unverified" : "active";
+    const char* const unrevoked = key.is_verified() ? "active" : "unverified";
     const Json row = {{"key_id", key.id},
                       {"agent_id", key.agent_id},
                       {"delegate", key.delegate},
+                      {"kind", kind_of(key)},
                       {"state", key.revoked_us ? "revoked" : unrevoked},
                       {"public_key", to_base64(key.public_key)},
                       {"issued_at", rfc3339(key.issued_us)},
                       {"revoked_at", key.revoked_us ? Json(rfc3339(*key.revoked_us)) : Json()}};
     if (invocation.json) print_json(row);
-    table.push_back({key.id, key.agent_id, key.delegate ? "delegate" : "agent", plain(row.at("state")),
+    table.push_back({key.id, key.agent_id, plain(row.at("kind")), plain(row.at("state")),
                      plain(row.at("issued_at")).substr(0, 19), plain(row.at("revoked_at")).substr(0, 19)});
   }
   if (!invocation.json) print_table(table);
@@ -128,10 +149,18 @@ void add_agent_key_commands(Command keys) {
       keys.add("issue", "Give an agent a key with which to sign", "keys issue analyst-7 --out analyst-7.pem",
                [given](const Invocation& call) { return issue(call, *given); });
   issuing.option("AGENT", given->agent_id, "The agent's id, or a delegate's name").required();
-  issuing.option("-o,--out", given->out, "A new file for the private key (default: standard output)")
-      .excludes(
-          issuing.option("--public-key", given->public_key_file, "Make no key, and record the one in this PEM file"));
-  issuing.flag("--delegate", given->delegate, "The key may sign for any agent, as a gateway's must");
+  const Option own =
+      issuing.option("--public-key", given->public_key_file, "Make no key, and record the one in this PEM file");
+  issuing.option("-o,--out", given->out, "A new file for the secret (default: standard output)").excludes(own);
+  const Option delegate =
+      issuing.flag("--delegate", given->delegate, "The key may sign for any agent, as a gateway's must");
+  const Option api =
+      issuing.flag("--api", given->api, "Make an API key for the gateway").excludes(own).excludes(delegate);
+  issuing.option("--console", given->console, "Make a key with which the person AGENT signs in to the console")
+      .one_of({"viewer", "approver"})
+      .excludes(own)
+      .excludes(delegate)
+      .excludes(api);
 
   keys.add("list", "List agents' keys", "keys list --agent analyst-7",
            [given](const Invocation& call) { return list(call, *given); })

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
-#include "cli/csv.h"
 #include "cli/json.h"
 #include "cli/services.h"
+#include "core/csv.h"
 #include "core/text.h"
 
 namespace glovebox::cli {
@@ -17,11 +17,6 @@ constexpr std::size_t kPreviewColumn = 40;
 constexpr std::size_t kReasonColumn = 100;
 constexpr std::int64_t kPageRows = 1000;
 
-constexpr auto kExecutionColumns = names(
-    "seq", "recorded_at", "agent_id", "request_id", "user_id", "status", "reason", "exit_code", "signal", "limit_hit",
-    "language", "profile", "task", "labels", "code_digest", "code_preview", "wall_ms", "cpu_ms", "memory_kb",
-    "redactions", "alerts", "started_at", "finished_at", "erased_at", "attempt", "worker", "backend", "controls",
-    "limits", "topic", "partition", "offset", "finished_seq", "auth", "key_id", "secrets", "trace_id");
 constexpr auto kRejectionColumns = names("seq", "recorded_at", "agent_id", "request_id", "reason", "erased_at");
 
 std::string start_of(const Json& value, std::size_t bytes) { return std::string(utf8_head(plain(value), bytes)); }
@@ -53,7 +48,7 @@ class Printer {
       columns_.assign(kRejectionColumns.begin(), kRejectionColumns.end());
       table_.push_back({"SEQ", "TIME (UTC)", "AGENT", "ID", "REASON"});
     } else {
-      columns_.assign(kExecutionColumns.begin(), kExecutionColumns.end());
+      columns_.assign(auditor::kExecutionColumns.begin(), auditor::kExecutionColumns.end());
       table_.push_back(
           {"SEQ", "TIME (UTC)", "AGENT", "ID", "USER", "STATUS", "MS", "REDACTED", "ALERTS", "CODE", "REASON"});
     }

@@ -1,5 +1,4 @@
-#include <charconv>
-
+#include "cli/address.h"
 #include "cli/commands/commands.h"
 #include "cli/custody.h"
 #include "cli/engine.h"
@@ -16,16 +15,9 @@ namespace {
 std::optional<pipeline::Listener> listener_of(std::string_view address) {
   if (address == "off") return std::nullopt;
   if (address.empty()) return pipeline::Listener{.host = "127.0.0.1", .port = 9464, .or_any_port = true};
-  const std::size_t colon = address.rfind(':');
-  std::string_view host = colon == std::string_view::npos ? "" : address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  const std::string_view digits = address.substr(colon + 1);
-  std::uint16_t port = 0;
-  if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-      error != std::errc() || end != digits.end()) {
-    throw Failure("metrics_address must be HOST:PORT, a port on loopback, or off");
-  }
-  return pipeline::Listener{std::string(host.empty() ? "127.0.0.1" : host), port};
+  const auto parsed = parse_address(address);
+  if (!parsed) throw Failure("metrics_address must be HOST:PORT, a port on loopback, or off");
+  return pipeline::Listener{parsed->host, parsed->port};
 }
 
 }  // namespace

@@ -131,6 +131,20 @@ class Home:
         worker.port = json.loads((self.path / f"{name}.ready").read_text())["metrics_port"]
         return worker
 
+    def gateway(self, *arguments, **settings):
+        """Gives its URL."""
+        name = f"worker-{len(self.workers)}"
+        ready = self.path / f"{name}.ready"
+        with (self.path / f"{name}.log").open("wb") as log:
+            command = [PROGRAM, "gateway", "--listen", "0", "--ready-file", ready, *map(str, arguments)]
+            self.workers.append(subprocess.Popen(command, env=self.environment(**settings), stdout=log, stderr=log))
+        wait_for(lambda: ready.exists() or self.workers[-1].poll() is not None, "the gateway")
+        assert ready.exists(), self.logs()
+        return json.loads(ready.read_text())["url"]
+
+    def issue(self, name, *kind):
+        return self.json("keys", "issue", name, *kind)["key"]
+
     def logs(self):
         return "".join(path.read_text(errors="replace") for path in sorted(self.path.glob("**/worker*.log")))
 

@@ -1,11 +1,11 @@
-#include "cli/csv.h"
+#include "core/csv.h"
 
 #include <algorithm>
 
 #include "core/names.h"
 #include "core/text.h"
 
-namespace glovebox::cli {
+namespace glovebox {
 namespace {
 
 // With their full-width forms, which East Asian spreadsheets take as well.
@@ -37,4 +37,4 @@ std::string csv_line(std::span<const std::string> cells) {
   return line;
 }
 
-}  // namespace glovebox::cli
+}  // namespace glovebox
