@@ -69,6 +69,11 @@ void refuse_the_rest(httplib::Server& server, const Services& services) {
          {Method::kDelete, ".{0,300}", nothing}},
         explain_in_json);
   server.set_pre_routing_handler([&services](const httplib::Request& request, httplib::Response& response) {
+    // It would also cut any answer to a range, with its status unchanged, and spend seconds compressing a large one.
+    auto& own = const_cast<httplib::Request&>(request);
+    own.ranges.clear();
+    own.headers.erase("Accept-Encoding");
+
     const bool known = request.method == "GET" || request.method == "POST" || request.method == "DELETE";
     if (known && request.path.size() <= 300 && request.path.find_first_of("\r\n") == std::string::npos) {
       return httplib::Server::HandlerResponse::Unhandled;

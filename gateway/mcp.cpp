@@ -104,8 +104,8 @@ class Server {
     while (const auto line = host_.read_line()) {
       std::erase_if(calls_, [](const Call& call) { return call.done.load(); });
       // Copying a value takes stack for each level, so what is nested past all use is dropped.
-      const Json message =
-          Json::parse(*line, [](int depth, Json::parse_event_t, Json&) { return depth < kDeepest; }, false);
+      Json message = Json::parse(*line, [](int depth, Json::parse_event_t, Json&) { return depth < kDeepest; }, false);
+      if (message.is_object() && message["params"].is_null()) message.erase("params");
       if (message.is_discarded()) {
         refuse(nullptr, kParseError, "the line is not JSON, or is too large");
       } else if (!message.is_object() || !message.value("params", Json::object()).is_object()) {

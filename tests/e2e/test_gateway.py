@@ -78,7 +78,8 @@ def test_a_job_goes_through_kafka_signed_by_the_gateway(box, call):
     assert result["stdout"] == "[REDACTED:github-token] [REDACTED:glovebox-key]\n"
     assert box.documents("results", 1) == [result]
     assert box.sql("SELECT auth, topic FROM audit.executions") == [("delegate", box.topic("requests"))]
-    assert call("GET", f"/v1/jobs/{result['id']}") == (200, result)
+    picky = {"X-API-Key": call.key, "Range": "bytes=5-9", "Accept-Encoding": "br"}
+    assert call("GET", f"/v1/jobs/{result['id']}", None, picky) == (200, result)
     assert call.key.encode() not in box.everything_stored() + box.logs().encode()
     assert box.run_all([request()])[0]["accepted"] is False
     with ThreadPoolExecutor(60) as pool:

@@ -57,7 +57,7 @@ def test_junk_is_answered_and_a_cancelled_call_stops_its_job(box):
     server.stdin.flush()
     box.wait_until_started(1)
     cancel = {"method": "notifications/cancelled", "params": {"requestId": 2}}
-    answers = server.communicate(encode(cancel) + b"\n" + encode({"id": "p", "method": "ping"}), 60)[0]
+    answers = server.communicate(encode(cancel) + b"\n" + encode({"id": "p", "method": "ping", "params": None}), 60)[0]
 
     codes = [each.get("error", {}).get("code") for each in map(json.loads, answers.splitlines())]
     assert (codes, server.returncode) == ([-32700, -32600, -32600, -32601, None], 0)

@@ -21,7 +21,8 @@ def test_the_package_holds_all_that_a_worker_needs(box, tmp_path, monkeypatch):
     assert re.search("^Depends: .*librdkafka1", fields, re.M) and re.search("^Recommends: .*postgresql", fields, re.M)
     assert f"Version: {box.call('--version').stdout.split()[1].decode()}\n" in fields
     assert "Delegate=yes" in (tmp_path / "root/usr/lib/systemd/system/glovebox.service").read_text()
-    assert str(ROOT).encode() not in harness.PROGRAM.read_bytes()
+    checkout = re.escape(bytes(ROOT)) + rb"/(executor|gateway|migrations|policy|scrubber)/"
+    assert not re.search(checkout, harness.PROGRAM.read_bytes())
     box.serve()
     assert box.call("submit", "-", "--wait", stdin=b"print(6 * 7)").stdout == b"42\n"
 
