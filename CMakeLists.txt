@@ -8,7 +8,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Grammars.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder core store scrubber policy executor ingest auditor pipeline gateway cli)
+foreach(folder core store scrubber egress policy executor ingest auditor pipeline gateway cli)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Package.cmake)

@@ -48,7 +48,7 @@ Json summarise(const RequestKey& key, const HeldJob& job) {
   row["expires_at"] = rfc3339(job.expires_us);
   row["request_digest"] = job.request_digest;
   row["language"] = r.facts.at("request").at("language");
-  for (const char* name : {"user_id", "profile", "task"}) row[name] = at(r.request, name);
+  for (const char* name : {"user_id", "profile", "task", "workspace"}) row[name] = at(r.request, name);
   row["reason"] = at(r.outcome, "reason");
   row["rules"] = Json::array();
   for (const RaisedAlert& alert : job.alerts) row["rules"].push_back(alert.rule);

@@ -41,26 +41,31 @@ std::optional<Attempt> Auditor::begin(const Claim& claim, const Admission& admis
   return Attempt(claim, admission);
 }
 
-std::optional<Record> Auditor::finish(const Attempt& attempt, const Report& report) {
-  return conclude(attempt.claim_, attempt.admission_, report, false);
+std::optional<Record> Auditor::finish(const Attempt& attempt, const Report& report, const Alongside& alongside) {
+  return conclude(attempt.claim_, attempt.admission_, report, false, alongside);
 }
 
 std::optional<Record> Auditor::refuse(const Claim& claim, const Admission& admission, const Report& report) {
-  return conclude(claim, admission, report, true);
+  return conclude(claim, admission, report, true, {});
 }
 
 // An outcome that may complete a burst shares no commit, since the count would not see the others in it.
 std::optional<Record> Auditor::conclude(const Claim& claim, const Admission& admission, const Report& report,
-                                        bool never_started) {
+                                        bool never_started, const Alongside& alongside) {
   const auto draft = [&](const Report& told) { return draft_finished(worker_, claim, admission, told, never_started); };
-  if (!report.burst) return submit(claim, draft(report));
+  if (!report.burst && !alongside) return submit(claim, draft(report));
   std::optional<Record> record;
   journal_.write([&](Appender& appender) {
-    Report told = report;
-    if (completes_burst(appender, claim.key.agent_id, *report.burst)) told.findings.push_back({report.burst->finding});
-    Entry entry{claim, PreparedDraft(draft(told))};
-    append_all(appender, std::array{&entry});
-    record = std::move(entry.record);
+    record.reset();
+    for (const auto& [closed, awaited] : claims_.close(appender.transaction(), std::array{&claim})) {
+      Report told = report;
+      if (alongside) alongside(appender.transaction(), told);
+      if (report.burst && completes_burst(appender, claim.key.agent_id, *report.burst)) {
+        told.findings.push_back({report.burst->finding});
+      }
+      record = appender.append(draft(told));
+      for (std::int64_t i = 0; i < awaited; ++i) appender.publish_result(record->seq);
+    }
   });
   return record;
 }
@@ -90,20 +95,21 @@ HeldJob Auditor::resume(const Claim& claim, const PublicKeys& signers, bool may_
   return job;
 }
 
-bool Auditor::record_loss(const Claim& claim) {
-  bool started = false;
+Progress Auditor::record_loss(const Claim& claim) {
+  Progress progress = Progress::kNone;
   journal_.write([&](Appender& appender) {
     const store::Rows last = appender.transaction().query(R"(
         SELECT attempt, worker, seq, EXISTS (
-          SELECT FROM audit.event_rows WHERE agent_id = $1 AND request_id = $2 AND kind = 'lost' AND seq > a.seq)
+          SELECT FROM audit.event_rows WHERE agent_id = $1 AND request_id = $2 AND kind = 'lost' AND seq > a.seq),
+               controls ? $3
         FROM audit.admission_rows a WHERE agent_id = $1 AND request_id = $2 AND started ORDER BY seq DESC LIMIT 1)",
-                                                          {claim.key.agent_id, claim.key.id});
-    started = !last.empty();
-    if (!started || last[0].text(3) == "t" || claims_.standing(appender.transaction(), std::array{&claim}).empty())
-      return;
+                                                          {claim.key.agent_id, claim.key.id, kEgressControl});
+    if (last.empty()) return;
+    progress = last[0].text(4) == "t" ? Progress::kStartedWithEgress : Progress::kStarted;
+    if (last[0].text(3) == "t" || claims_.standing(appender.transaction(), std::array{&claim}).empty()) return;
     appender.append(draft_lost(claim.key, last[0].integer(0), last[0].text(1), last[0].integer(2)));
   });
-  return started;
+  return progress;
 }
 
 Record Auditor::reject(Appender& appender, const Rejection& rejection) const {

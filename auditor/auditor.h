@@ -28,6 +28,13 @@ struct RecordedOutcome {
   std::string request_digest;
 };
 
+// Work that is committed with an outcome or not at all, and that may add to the report. It is called afresh for each
+// try, and never for a claim that has been lost.
+using Alongside = std::function<void(store::Transaction&, Report&)>;
+
+// How far an earlier claim got with a job.
+enum class Progress { kNone, kStarted, kStartedWithEgress };
+
 // Final ones only.
 std::map<RequestKey, RecordedOutcome> find_outcomes(store::Transaction& transaction, std::span<const RequestKey> keys);
 
@@ -41,7 +48,7 @@ class Auditor {
                                              const Confinement& confinement);
 
   // Both record the outcome, delete the original request and queue the result and alerts, in one transaction.
-  std::optional<Record> finish(const Attempt& attempt, const Report& report);
+  std::optional<Record> finish(const Attempt& attempt, const Report& report, const Alongside& alongside = {});
   std::optional<Record> refuse(const Claim& claim, const Admission& admission, const Report& report);
 
   // Records the hold, gives the claim up and queues the `held` result and the alerts, in one transaction.
@@ -51,8 +58,8 @@ class Auditor {
   // Decisions are made under the same lock, so none is missed.
   HeldJob resume(const Claim& claim, const PublicKeys& signers, bool may_wait);
 
-  // Whether an earlier claim started the job. If so, the loss of its worker is recorded, once.
-  bool record_loss(const Claim& claim);
+  // If an earlier claim started the job, the loss of its worker is recorded, once.
+  Progress record_loss(const Claim& claim);
 
   [[nodiscard]] const std::string& worker() const { return worker_; }
 
@@ -68,7 +75,7 @@ class Auditor {
   };
 
   std::optional<Record> conclude(const Claim& claim, const Admission& admission, const Report& report,
-                                 bool never_started);
+                                 bool never_started, const Alongside& alongside);
   std::optional<Record> submit(const Claim& claim, Draft draft);
   void append_all(Appender& appender, std::span<Entry* const> entries);
 

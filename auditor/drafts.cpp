@@ -72,6 +72,7 @@ void add_request(const Claim& claim, const Admission& admission, bool starts, Js
     details["labels"][key] = repair_utf8(value.bytes());
   }
   for (const Scrubbed& name : admission.secrets) details["secrets"].push_back(text(name));
+  if (!admission.workspace.empty()) details["workspace"] = text(admission.workspace);
   if (starts && !admission.secrets.empty()) details["granted"] = Json(details["secrets"]);
   add_origin(claim.origin, request, details);
   add_trace(claim.traceparent, details);
@@ -100,6 +101,17 @@ void add_behaviour(const Report& report, Json& facts, Json& details) {
     details["targets"].push_back(repair_utf8(target.bytes()));
   }
   facts["behaviour"] = {{"events", std::move(events)}, {"overflow", report.events_overflow}};
+}
+
+void add_connections(const Report& report, Json& facts, Json& details) {
+  for (const auto& [host, address, port, sent, received, credential, ending] : report.connections) {
+    facts["connections"].push_back({{"port", port},
+                                    {"bytes_sent", sent},
+                                    {"bytes_received", received},
+                                    {"credential", credential},
+                                    {"ending", name_of(ending)}});
+    details["connections"].push_back({{"host", text(host)}, {"address", text(address)}});
+  }
 }
 
 void add_findings(const Report& report, Json& facts, Json& details) {
@@ -137,7 +149,12 @@ Contents add_outcome(const Claim& claim, const Admission& admission, const Repor
                   {"files", list_files(report.files, "output", contents)}};
   add_redactions(report, facts, details);
   add_behaviour(report, facts, details);
+  add_connections(report, facts, details);
   add_findings(report, facts, details);
+  if (const auto& workspace = report.workspace) {
+    facts["workspace"] = {{"saved", workspace->unsaved.empty()}, {"size", workspace->size}};
+    details["workspace"] = {{"name", text(admission.workspace)}, {"reason", text(workspace->unsaved)}};
+  }
   add_trace(claim.traceparent, details);
   contents["outcome"] = details.dump();
   return contents;
@@ -150,6 +167,7 @@ Draft draft_started(std::string_view worker, const Claim& claim, const Admission
   Json facts = attempt_facts(worker, claim);
   facts["backend"] = confinement.backend;
   facts["controls"] = confinement.controls;
+  if (!confinement.image.empty()) facts["image"] = confinement.image;
   Contents contents;
   add_request(claim, admission, /*starts=*/true, facts, contents);
   return make_draft(Kind::kStarted, facts.dump(), std::move(contents));

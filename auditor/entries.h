@@ -77,12 +77,23 @@ struct Admission {
   std::vector<std::pair<Scrubbed, Scrubbed>> labels;
   std::vector<Scrubbed> secrets;  // names
   std::vector<ReportedFile> files;
+  Scrubbed workspace;
 };
+
+// Stands among the controls of a job that has a way out, and so may have effects that a retry would repeat.
+inline constexpr std::string_view kEgressControl = "egress-proxy";
 
 // How a job is confined.
 struct Confinement {
   std::string backend;
   std::vector<std::string> controls;
+  std::string image;  // a digest, or empty
+};
+
+// What became of the workspace of a job that ran in one.
+struct ReportedWorkspace {
+  std::int64_t size = 0;  // of its files as they now stand
+  Scrubbed unsaved;       // if not empty, why the job's changes are not in it
 };
 
 // An outcome as the record and the result tell it.
@@ -103,6 +114,8 @@ struct Report {
   std::vector<ReportedEvent> events;
   bool events_overflow = false;
   std::optional<BurstRule> burst;
+  std::vector<Passage<Scrubbed>> connections;
+  std::optional<ReportedWorkspace> workspace;
 };
 
 enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef, kUnauthenticated, kUnknownRequest };

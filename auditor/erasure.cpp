@@ -3,6 +3,7 @@
 #include "auditor/erasure_plan.h"
 #include "auditor/journal.h"
 #include "auditor/reading.h"
+#include "store/workspace_store.h"
 
 namespace glovebox::auditor {
 namespace {
@@ -31,13 +32,17 @@ std::string describe(const Selector& selector, const KeyRing& keys) {
   return to_tagged_json(std::get<Filter>(selector), keys);
 }
 
-void delete_files(store::Transaction& transaction, const std::set<std::string>& refs,
-                  const std::set<std::string>& gone) {
-  store::Array fresh;
-  for (const std::string& ref : refs) {
-    if (!gone.contains(ref)) fresh.add(ref);
+// What the receipt has gained since `before`.
+void delete_stored(store::Transaction& transaction, const ErasureReceipt& receipt, const ErasureReceipt& before) {
+  store::Array refs;
+  for (const std::string& ref : receipt.files) {
+    if (!before.files.contains(ref)) refs.add(ref);
   }
-  transaction.query("DELETE FROM glovebox.files WHERE ref = ANY ($1::text[])", {fresh});
+  transaction.query("DELETE FROM glovebox.files WHERE ref = ANY ($1::text[])", {refs});
+  for (const auto& workspace : receipt.workspaces) {
+    if (!before.workspaces.contains(workspace))
+      store::WorkspaceStore::erase(transaction, workspace.first, workspace.second);
+  }
 }
 
 }  // namespace
@@ -75,11 +80,12 @@ ErasureReceipt erase(store::Database& database, const KeyRing& keys, const Selec
       if (seqs.empty() && !last_chance) return;
 
       const std::string facts =
-          fmt::format(R"({{"records":{},"files":{}}})", ranges_json(seqs), receipt.files.size() - before.files.size());
+          fmt::format(R"({{"records":{},"files":{},"workspaces":{}}})", ranges_json(seqs),
+                      receipt.files.size() - before.files.size(), receipt.workspaces.size() - before.workspaces.size());
       const std::int64_t seq =
           appender.append(draft_act(transaction, Kind::kErasure, facts, asker, {{"selector", described}}, &keys)).seq;
       transaction.query("SELECT audit.erase($1, $2::bigint[])", {seq, store::Array(seqs)});
-      delete_files(transaction, receipt.files, before.files);
+      delete_stored(transaction, receipt, before);
       receipt.erasure_seqs.push_back(seq);
     });
   }

@@ -37,9 +37,10 @@ struct ErasureTally {
 struct ErasureReceipt {
   ErasureTally erased;
   ErasureTally held;
-  std::int64_t in_progress = 0;  // executions that are still in the inbox
-  std::set<std::string> files;   // refs
-  std::set<std::int64_t> holds;  // those that kept something
+  std::int64_t in_progress = 0;                              // executions that are still in the inbox
+  std::set<std::string> files;                               // refs
+  std::set<std::pair<std::string, std::string>> workspaces;  // by agent and name
+  std::set<std::int64_t> holds;                              // those that kept something
   std::vector<std::int64_t> erasure_seqs;
 };
 

@@ -136,6 +136,36 @@ void add_files(Transaction& transaction, const Selector& selector, const Seqs& s
   }
 }
 
+bool holds_workspace(Transaction& transaction, const Hold& hold, const store::Row& workspace) {
+  Parameters parameters = {workspace.text(0), workspace.text(1), workspace.integer(2)};
+  const std::string sql = fmt::format(
+      "SELECT FROM audit.executions e WHERE agent_id = $1 AND workspace = $2 AND finished_seq >= $3 AND {} LIMIT 1",
+      match_executions(hold.filter, parameters));
+  return !transaction.query(sql, parameters).empty();
+}
+
+// Nothing tells which of a workspace's files came of which job, so it goes whole. By age, one that is in use stays.
+void add_workspaces(Transaction& transaction, const Selector& selector, const Seqs& seqs, std::span<const Hold> holds,
+                    ErasureReceipt& receipt) {
+  const auto* age = std::get_if<OlderThan>(&selector);
+  for (const store::Row& row :
+       transaction.query(R"(
+      SELECT DISTINCT w.agent_id, w.name, w.first_seq
+      FROM audit.admission_rows a JOIN glovebox.workspaces w ON (w.agent_id, w.name) = (a.agent_id, a.workspace)
+      JOIN audit.outcome_rows o ON (o.agent_id, o.request_id) = (a.agent_id, a.request_id)
+      WHERE a.seq = ANY ($1::bigint[]) AND a.started AND o.seq >= w.first_seq
+        AND w.saved_at < coalesce($2::timestamptz, 'infinity'))",
+                         {store::Array(seqs), age == nullptr ? Value() : Value::time(age->time_us)})) {
+    const auto keeper =
+        std::ranges::find_if(holds, [&](const Hold& hold) { return holds_workspace(transaction, hold, row); });
+    if (keeper == holds.end()) {
+      receipt.workspaces.emplace(row.text(0), row.text(1));
+    } else {
+      receipt.holds.insert(keeper->seq);
+    }
+  }
+}
+
 void count(ErasureTally& tally, const Unit& unit) {
   ++(tally.*unit.kind);
   tally.records += std::ssize(unit.seqs);
@@ -206,6 +236,7 @@ Seqs judge_units(Transaction& transaction, const KeyRing& keys, const Selector& 
   }
   std::ranges::sort(going);
   add_files(transaction, selector, going, holds, receipt);
+  add_workspaces(transaction, selector, going, holds, receipt);
   return going;
 }
 

@@ -24,11 +24,14 @@ constexpr ListField kLists[] = {{"agents", &Filter::agents, ""},
                                 {"code_digests", &Filter::code_digests, ""},
                                 {"auths", &Filter::auths, ""},
                                 {"key_ids", &Filter::key_ids, ""},
-                                {"topics", &Filter::topics, ""},
+                                {"topics", &Filter::topics, "topic_tags"},
                                 {"partitions", &Filter::partitions, ""},
                                 {"offsets", &Filter::offsets, ""},
-                                {"granted", &Filter::granted, ""},
-                                {"trace_ids", &Filter::trace_ids, ""}};
+                                {"granted", &Filter::granted, "granted_tags"},
+                                {"trace_ids", &Filter::trace_ids, "trace_tags"},
+                                {"workspaces", &Filter::workspaces, "workspace_tags"},
+                                {"backends", &Filter::backends, ""},
+                                {"hosts", &Filter::hosts, "host_tags"}};
 
 std::string spell(const Filter& filter, const KeyRing* keys) {
   Json object = Json::object();

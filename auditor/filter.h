@@ -38,6 +38,9 @@ struct Filter {
   std::vector<std::string> offsets;
   std::vector<std::string> granted;  // secrets' names
   std::vector<std::string> trace_ids;
+  std::vector<std::string> workspaces;
+  std::vector<std::string> backends;
+  std::vector<std::string> hosts;  // that the proxy admitted a connection to
 
   bool operator==(const Filter&) const = default;
   // An empty filter matches everything.
@@ -49,8 +52,8 @@ std::string to_json(const Filter& filter);
 // Refuses a field that it does not know, since to pass over one would change what is matched.
 Expected<Filter> filter_from_json(std::string_view json);
 
-// As `to_json`, with `user_tags`, `label_tags` and `text_tags` in place of the free text. It shows what was asked for
-// only to someone who has both the value and the key ring, and cannot be read back.
+// As `to_json`, with `user_tags`, `label_tags` and so on in place of the text that is erased. It shows what was asked
+// for only to someone who has both the value and the key ring, and cannot be read back.
 std::string to_tagged_json(const Filter& filter, const KeyRing& keys);
 
 // Each of these gives SQL and appends its parameters, so several can go into one statement.

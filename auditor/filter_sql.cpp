@@ -59,10 +59,15 @@ Strings match_provenance(const Filter& filter, Parameters& parameters) {
   for (const auto& [column, values] :
        {std::pair("e.auth", &filter.auths), std::pair("e.key_id", &filter.key_ids),
         std::pair("e.topic", &filter.topics), std::pair("e.partition::text", &filter.partitions),
-        std::pair("e.offset::text", &filter.offsets), std::pair("e.trace_id", &filter.trace_ids)}) {
+        std::pair("e.offset::text", &filter.offsets), std::pair("e.trace_id", &filter.trace_ids),
+        std::pair("e.workspace", &filter.workspaces), std::pair("e.backend", &filter.backends)}) {
     if (!values->empty()) conditions.push_back(fmt::format("{} {}", column, is_among(parameters, *values)));
   }
   if (!filter.granted.empty()) conditions.push_back("e.secrets ?| " + bind_list(parameters, filter.granted));
+  if (!filter.hosts.empty()) {
+    conditions.push_back(fmt::format("e.finished_seq IN (SELECT seq FROM audit.connections WHERE host {})",
+                                     is_among(parameters, filter.hosts)));
+  }
   return conditions;
 }
 

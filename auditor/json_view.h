@@ -41,6 +41,7 @@ class JsonView {
   [[nodiscard]] JsonView at(std::string_view name) const;
   [[nodiscard]] std::string_view text() const { return as<std::string_view>(); }
   [[nodiscard]] std::int64_t integer() const { return as<std::int64_t>(); }
+  [[nodiscard]] bool boolean() const { return as<bool>(); }
   [[nodiscard]] Members members() const;
   // For an object. Parsers differ on which of two equal names counts.
   void require_distinct_names() const;

@@ -127,6 +127,10 @@ Outgoing render_result(const Record& record) {
                  {"alerts", has_outcome ? result_alerts(r) : Json::array()},
                  {"audit", place_of(record)}};
   if (r.outcome.contains("traceparent")) result["traceparent"] = r.outcome.at("traceparent");
+  if (r.outcome.contains("workspace")) {
+    result["workspace"] = r.outcome.at("workspace");
+    result["workspace"].update(r.facts.at("workspace"));
+  }
 
   Outgoing message = address(r, Topic::kResults, result);
   // Anyone can have a message refused under an agent's ids, so the agent needs a way to tell whose it was.

@@ -38,6 +38,8 @@ Cell trace_id(JsonView traceparent) {
   return traceparent.text().substr(3, 32);
 }
 
+Cell host_name(JsonView host) { return host.is_null() ? Cell() : Cell(lower_ascii(indexable(host.text()))); }
+
 Cell count(std::size_t number) { return static_cast<std::int64_t>(number); }
 
 JsonView item(const std::vector<JsonView>& list, std::size_t index) {
@@ -69,7 +71,8 @@ void admission_rows(const RecordView& r, BinaryRows& rows) {
                 scalar(details["profile"]),        scalar(details["task"]),
                 jsonb(details["labels"]),          preview(r.payload("code")),
                 scalar(request["auth"]["method"]), scalar(request["auth"]["key_id"]),
-                jsonb(details["granted"]),         trace_id(details["traceparent"])});
+                jsonb(details["granted"]),         trace_id(details["traceparent"]),
+                scalar(details["workspace"]),      scalar(r.facts["image"])});
 }
 
 void outcome_rows(const RecordView& r, BinaryRows& rows) {
@@ -117,6 +120,20 @@ void redaction_rows(const RecordView& r, BinaryRows& rows) {
   }
 }
 
+void connection_rows(const RecordView& r, BinaryRows& rows) {
+  const std::vector<JsonView> facts = r.facts["connections"].items();
+  if (facts.empty()) return;
+  const std::vector<JsonView> details = r.outcome()["connections"].items();
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    const JsonView fact = facts[i];
+    const JsonView detail = item(details, i);
+    add(rows, r,
+        {count(i), scalar(fact.at("port")), scalar(fact.at("bytes_sent")), scalar(fact.at("bytes_received")),
+         fact.at("credential").boolean(), scalar(fact.at("ending")), host_name(detail["host"]),
+         scalar(detail["address"])});
+  }
+}
+
 void event_rows(const RecordView& r, BinaryRows& rows) {
   if (r.is(Kind::kStarted) || r.is(Kind::kFinished) || r.is(Kind::kHeld)) return;
   if (r.payload("act").empty()) return add(rows, r, {r.kind, scalar(r.outcome()["reason"]), Cell()});
@@ -136,7 +153,8 @@ std::span<const Projection> projections() {
               {"code_digest", "text"}, {"limits", "jsonb"}, {"backend", "text"}, {"controls", "jsonb"},
               {"partition", "integer"}, {"offset", "bigint"}, {"topic", "text"}, {"user_id", "text"},
               {"profile", "text"}, {"task", "text"}, {"labels", "jsonb"}, {"code_preview", "text"},
-              {"auth", "text"}, {"key_id", "text"}, {"secrets", "jsonb"}, {"trace_id", "text"}}),
+              {"auth", "text"}, {"key_id", "text"}, {"secrets", "jsonb"}, {"trace_id", "text"},
+              {"workspace", "text"}, {"image", "text"}}),
        "seq", admission_rows},
       {table("audit.outcome_rows",
              {{"request_digest", "text"}, {"status", "text"}, {"exit_code", "integer"}, {"signal", "integer"},
@@ -152,6 +170,10 @@ std::span<const Projection> projections() {
              {{"item", "integer"}, {"rule", "text"}, {"count", "bigint"}, {"location", "text"},
               {"fingerprint", "text"}, {"secret_name", "text"}}),
        "seq, item", redaction_rows},
+      {table("audit.connection_rows",
+             {{"item", "integer"}, {"port", "integer"}, {"bytes_sent", "bigint"}, {"bytes_received", "bigint"},
+              {"credential", "boolean"}, {"ending", "text"}, {"host", "text"}, {"address", "text"}}),
+       "seq, item", connection_rows},
       {table("audit.event_rows", {{"kind", "text"}, {"reason", "text"}, {"asked_by", "text"}}), "seq", event_rows}};
   // clang-format on
   return all;

@@ -129,6 +129,15 @@ Json describe_behaviour(const Reading& r) {
   return behaviour;
 }
 
+Json describe_connections(const Reading& r) {
+  Json connections = r.facts.value("connections", Json::array());
+  for (std::size_t i = 0; i < connections.size(); ++i) {
+    for (const char* name : {"host", "address"})
+      connections.at(i)[name] = at(at(at(r.outcome, "connections"), i), name);
+  }
+  return connections;
+}
+
 }  // namespace
 
 std::vector<Scrubbed> list_executions(store::Database& database, const Filter& filter, const Page& page) {
@@ -156,7 +165,8 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
     }
 
     Json shown = {{"execution", rows.front()}, {"request", nullptr},   {"result", nullptr},
-                  {"findings", Json::array()}, {"behaviour", nullptr}, {"records", Json::array()}};
+                  {"findings", Json::array()}, {"behaviour", nullptr}, {"connections", Json::array()},
+                  {"records", Json::array()}};
     for (const auto& [seq, record] : load_records(transaction, seqs)) {
       const Reading reading(record);
       if (!reading.request.is_null()) shown["request"] = describe_request(reading);
@@ -164,6 +174,7 @@ std::optional<Scrubbed> show_execution(store::Database& database, const std::str
         shown["result"] = Json::parse(render_result(record).value.bytes());
         shown["findings"] = reading.findings();
         shown["behaviour"] = describe_behaviour(reading);
+        shown["connections"] = describe_connections(reading);
       }
       shown["records"].push_back(describe(record));
     }

@@ -13,11 +13,12 @@
 namespace glovebox::auditor {
 
 // Those of `audit.executions`, in the order in which a spreadsheet gets them.
-inline constexpr auto kExecutionColumns = names(
-    "seq", "recorded_at", "agent_id", "request_id", "user_id", "status", "reason", "exit_code", "signal", "limit_hit",
-    "language", "profile", "task", "labels", "code_digest", "code_preview", "wall_ms", "cpu_ms", "memory_kb",
-    "redactions", "alerts", "started_at", "finished_at", "erased_at", "attempt", "worker", "backend", "controls",
-    "limits", "topic", "partition", "offset", "finished_seq", "auth", "key_id", "secrets", "trace_id");
+inline constexpr auto kExecutionColumns =
+    names("seq", "recorded_at", "agent_id", "request_id", "user_id", "status", "reason", "exit_code", "signal",
+          "limit_hit", "language", "profile", "task", "labels", "code_digest", "code_preview", "wall_ms", "cpu_ms",
+          "memory_kb", "redactions", "alerts", "started_at", "finished_at", "erased_at", "attempt", "worker", "backend",
+          "controls", "limits", "topic", "partition", "offset", "finished_seq", "auth", "key_id", "secrets", "trace_id",
+          "workspace", "image");
 
 struct Page {
   std::optional<std::int64_t> before_seq;  // the last row of the page before

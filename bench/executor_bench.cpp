@@ -11,9 +11,9 @@
 #include <fstream>
 #include <functional>
 
+#include "executor/backends.h"
 #include "executor/confine/system.h"
 #include "executor/job_plan.h"
-#include "executor/namespace_backend.h"
 
 namespace glovebox::executor {
 namespace {
@@ -36,6 +36,13 @@ constexpr std::array<Workload, 3> kWorkloads = {{
     {"pandas", "python", "import pandas as pd\nprint(pd.DataFrame({'a': [20, 22]})['a'].sum())", 200, 12},
 }};
 
+// A kernel of its own costs nothing for computing, and much for system calls.
+constexpr std::array<Workload, 2> kLongerWorkloads = {{
+    {"compute", "python", "sum(n * n for n in range(10**7))\nprint(42)", 0, 0},
+    {"files", "python", "for n in range(2000):\n    with open(f'/tmp/{n}', 'w') as file: file.write('x')\nprint(42)", 0,
+     0},
+}};
+
 double ms_between(Clock::time_point from, Clock::time_point to) {
   return std::chrono::duration<double, std::milli>(to - from).count();
 }
@@ -52,6 +59,13 @@ struct Output final : OutputSink {
 };
 
 using RunOne = std::function<void(Output&)>;
+
+RunOne running_on(Backend& backend, const Job& job) {
+  return [&](Output& output) {
+    const Outcome outcome = backend.run(job, output);
+    if (outcome.status != Status::kOk) throw Failure(outcome.reason + output.text);
+  };
+}
 
 std::vector<std::string> bubblewrap_command(const Runtime& runtime, const JobPlan& plan) {
   std::vector<std::string> command = {"bwrap", "--unshare-all", "--die-with-parent", "--clearenv"};
@@ -139,10 +153,7 @@ bool compare(const Workload& workload) {
   const Job job{.language = workload.language, .code = workload.code};
 
   std::unique_ptr<Backend> backend = make_namespace_backend(options);
-  const double ours = measure(workload, "glovebox", [&](Output& output) {
-    const Outcome outcome = backend->run(job, output);
-    if (outcome.status != Status::kOk) throw Failure(outcome.reason + output.text);
-  });
+  const double ours = measure(workload, "glovebox", running_on(*backend, job));
   backend.reset();
 
   const std::vector<std::string> command = bubblewrap_command(runtime, plan_job(runtime, job));
@@ -153,17 +164,36 @@ bool compare(const Workload& workload) {
   return met;
 }
 
+// There is no target: this is the price of each, in the same run. Fewer jobs do, since each takes longer.
+void compare_backends(Workload workload) {
+  constexpr int kJobs = 30;
+  workload.jobs = kJobs;
+  const Job job{.language = workload.language, .code = workload.code, .limits = {.wall_ms = 60'000, .cpu_ms = 60'000}};
+  std::map<std::string, double> means;
+  for (const std::string name : {"namespaces", "runc", "gvisor"}) {
+    Backends backends({.runtimes = or_throw(load_runtimes({}))}, or_throw(load_oci_settings({})), {});
+    means[name] = measure(workload, name, running_on(backends.get(name), job));
+  }
+  fmt::print("{:8}runc takes {:.1f} times as long as namespaces, and gVisor {:.1f}\n\n", workload.name,
+             means["runc"] / means["namespaces"], means["gvisor"] / means["namespaces"]);
+}
+
 int run_workloads(const std::vector<std::string_view>& names) {
+  fmt::print("{:18}{:>6}{:>9}{:>9}{:>9}{:>11}{:>9}{:>10}{:>9}\n", "ms a job", "jobs", "mean", "p50", "p99", "to output",
+             "after", "host CPU", "first");
+  if (names.size() == 1 && names.front() == "backends") {
+    std::ranges::for_each(kWorkloads, compare_backends);
+    std::ranges::for_each(kLongerWorkloads, compare_backends);
+    return 0;
+  }
   std::vector<Workload> chosen;
   for (const std::string_view name : names) {
     const auto workload = std::ranges::find(kWorkloads, name, &Workload::name);
-    if (workload == kWorkloads.end()) throw Failure("usage: bench/executor [python] [bash] [pandas]");
+    if (workload == kWorkloads.end())
+      throw Failure("usage: bench/executor [python] [bash] [pandas], or bench/executor backends");
     chosen.push_back(*workload);
   }
   if (chosen.empty()) chosen.assign(kWorkloads.begin(), kWorkloads.end());
-
-  fmt::print("{:18}{:>6}{:>9}{:>9}{:>9}{:>11}{:>9}{:>10}{:>9}\n", "ms a job", "jobs", "mean", "p50", "p99", "to output",
-             "after", "host CPU", "first");
   return std::ranges::count_if(chosen, compare) == std::ssize(chosen) ? 0 : 1;
 }
 

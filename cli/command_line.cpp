@@ -95,6 +95,7 @@ class Parser {
              command.add_option("--user", job.user_id, "The user for whom the agent acts"),
              command.add_option("--language", job.language, "python, bash or javascript (default: by the file's name)"),
              command.add_option("--profile", job.profile, "The profile to run under"),
+             command.add_option("--workspace", job.workspace, "A workspace, whose files are kept between jobs"),
              command.add_option("--task", job.task, "What the code is for"),
              command.add_option("--deadline", job.deadline,
                                 "When the job expires: in 30s, 5min, or at an RFC 3339 time"),

@@ -1,5 +1,7 @@
 #include "cli/engine.h"
 
+#include <sys/resource.h>
+
 #include <thread>
 
 #include "auditor/ring.h"
@@ -21,10 +23,19 @@ scrubber::Options with_key_ring(scrubber::Options options, const KeyRing& keys) 
   return options;
 }
 
-std::unique_ptr<executor::Backend> make_backend(const Settings& settings, std::set<std::string>& languages) {
+// A job with egress can have the worker hold 64 sockets, and a shell's usual limit is 1024.
+void allow_many_open_files() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65'536));
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+executor::Backends make_backends(const Settings& settings, std::set<std::string>& languages) {
+  allow_many_open_files();
   executor::Options options = executor_options(settings);
   for (const executor::Runtime& runtime : options.runtimes) languages.insert(runtime.name);
-  return executor::make_namespace_backend(std::move(options));
+  return open_backends(settings, std::move(options));
 }
 
 // A quarter is left for the worker, its ready interpreters and the page cache.
@@ -52,9 +63,10 @@ Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std
       keys_(load_key_ring(settings)),
       scrubber_(with_key_ring(scrubbing, keys_)),
       log_(scrubber_, settings.log_level),
-      backend_(make_backend(settings, languages_)),
+      backends_(make_backends(settings, languages_)),
       database_(database_url(settings)),
       files_(database_, keys_, std::chrono::seconds(settings.file_lifetime_s), patience()),
+      workspaces_(database_, keys_, patience()),
       inbox_(database_, keys_, worker_id_, std::chrono::milliseconds(settings.lease_ms)),
       auditor_(database_, inbox_, worker_id_, patience()),
       agent_keys_(current_signers(settings, keys_)),
@@ -64,8 +76,8 @@ Engine::Engine(const Settings& settings, const scrubber::Options& scrubbing, std
                            or_throw(policy::load_review_settings(settings.config, scrubbing.known_secrets))}) {}
 
 pipeline::Stages Engine::stages() {
-  return {keys_,    scrubber_, policy_, profiles_,   *backend_, inbox_,
-          auditor_, database_, files_,  agent_keys_, metrics_,  log_};
+  return {keys_,     scrubber_, policy_,     profiles_,   backends_, inbox_, auditor_,
+          database_, files_,    workspaces_, agent_keys_, metrics_,  log_};
 }
 
 store::Patience Engine::patience() const {

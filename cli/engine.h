@@ -36,9 +36,10 @@ class Engine {
   policy::Policy policy_;
   pipeline::LivePolicy profiles_;
   std::set<std::string> languages_;
-  std::unique_ptr<executor::Backend> backend_;
+  executor::Backends backends_;
   store::Database database_;
   store::FileStore files_;
+  store::WorkspaceStore workspaces_;
   ingest::Inbox inbox_;
   auditor::Auditor auditor_;
   auditor::KeyDirectory agent_keys_;

@@ -57,6 +57,9 @@ void check(const FilterArguments& given) {
   require_values("--text", filter.texts);
   require_values("--topic", filter.topics);
   require_values("--granted", filter.granted);
+  require_values("--workspace", filter.workspaces);
+  require_values("--backend", filter.backends);
+  require_values("--host", filter.hosts);
   require_digits("--key-id", filter.key_ids, "0123456789abcdef");
   require_digits("--trace-id", filter.trace_ids, "0123456789abcdef");
   require_digits("--partition", filter.partitions, "0123456789");
@@ -186,12 +189,16 @@ void add_filter_options(const Command& command, FilterArguments& given) {
   command.option("--offset", filter.offsets, "Only if it came at this offset");
   command.option("--granted", filter.granted, "Only if it was given the secret of this name");
   command.option("--trace-id", filter.trace_ids, "Only if part of this W3C trace");
+  command.option("--workspace", filter.workspaces, "Only in a workspace of this name");
+  command.option("--backend", filter.backends, "Only if it ran on this backend");
+  command.option("--host", filter.hosts, "Only if the proxy admitted a connection to this host");
 }
 
 auditor::Filter resolve_filter(const FilterArguments& arguments, const Settings& settings) {
   check(arguments);
   auditor::Filter filter = arguments.filter;
   filter.statuses = read_statuses(filter.statuses);
+  for (std::string& host : filter.hosts) host = lower_ascii(host);
   for (const std::string& name : arguments.severity) {
     filter.severity = from_name<Severity>(lower_ascii(trim(name)));
     if (!filter.severity) throw Failure(fmt::format("--severity must be one of {}", fmt::join(kNames<Severity>, ", ")));
@@ -212,7 +219,8 @@ auditor::Filter resolve_recorded_filter(const FilterArguments& arguments, const 
   };
   const auto in_id = [&](const std::string& id) { return scrubber.holds_provider_secret(id); };
   const auto in_text = [&](const std::string& text) { return !scrubber.clean(text).secrets.empty(); };
-  if (any(in_id, filter.agents, filter.ids, filter.rules, filter.topics, filter.granted) ||
+  if (any(in_id, filter.agents, filter.ids, filter.rules, filter.topics, filter.granted, filter.workspaces,
+          filter.backends, filter.hosts) ||
       any(in_text, filter.users, filter.labels, filter.texts)) {
     throw Failure("a filter has a value that is redacted from the record; give it on standard input, with --secret");
   }

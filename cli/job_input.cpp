@@ -51,6 +51,7 @@ std::string build_request(const JobArguments& arguments, const std::string& code
   set("language", arguments.language.empty() ? guess_language(arguments.source, code) : arguments.language);
   set("user_id", arguments.user_id);
   set("profile", arguments.profile);
+  set("workspace", arguments.workspace);
   set("task", arguments.task);
   if (!arguments.deadline.empty()) set("deadline", spell_deadline(arguments.deadline));
   if (arguments.no_retry) request["retry"] = false;

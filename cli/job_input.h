@@ -22,6 +22,7 @@ struct JobArguments {
   std::string user_id;
   std::string language;
   std::string profile;
+  std::string workspace;
   std::string task;
   std::string deadline;
   bool no_retry = false;

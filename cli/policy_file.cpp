@@ -13,7 +13,7 @@ namespace {
 
 // The rest of the file holds addresses and passwords, and decides nothing about a job.
 constexpr auto kReloadedTables = names("profiles", "agents");
-constexpr auto kFixedTables = names("runtimes", "secrets", "scrubber", "model_review");
+constexpr auto kFixedTables = names("runtimes", "backends", "secrets", "scrubber", "model_review");
 
 Scrubbed policy_text(const toml::table& at_start, const toml::table& now, const Redactor& redactor) {
   toml::table policy;
@@ -65,6 +65,11 @@ void check_results_topics(const policy::Profiles& profiles, const Settings& sett
   }
 }
 
+// A backend that cannot be used is found now, and not by the first job that needs it.
+void make_ready(const policy::Profiles& profiles, executor::Backends& backends) {
+  for (const std::string& name : profiles.backends()) backends.get(name);
+}
+
 }  // namespace
 
 PolicyFile open_policy_file(const Settings& settings, const Flags& flags, const pipeline::Stages& stages) {
@@ -72,6 +77,7 @@ PolicyFile open_policy_file(const Settings& settings, const Flags& flags, const 
   if (!settings.config.empty()) source.text = or_throw(read_file(source.file));
   pipeline::LoadedPolicy first{or_throw(policy::parse_profiles(source.text.value_or(""), source.file))};
   check_results_topics(first.profiles, settings);
+  make_ready(first.profiles, stages.backends);
   const toml::table at_start = toml::parse(source.text.value_or(""));
   first.texts = texts_of(at_start, source.file.parent_path(), stages.scrubber);
 
@@ -79,6 +85,7 @@ PolicyFile open_policy_file(const Settings& settings, const Flags& flags, const 
     pipeline::LoadedPolicy next{or_throw(policy::parse_profiles(text, file, secrets_in(at_start))), texts};
     // A table's name that is misspelt would otherwise pass for a file that has no such table.
     check_results_topics(next.profiles, or_throw(load_settings(flags)));
+    make_ready(next.profiles, stages.backends);
     const toml::table now = toml::parse(text);
     next.texts["policy"] = policy_text(at_start, now, stages.scrubber);
     if (without_reloaded(now) != without_reloaded(at_start)) {

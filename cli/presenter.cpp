@@ -40,6 +40,8 @@ void tell(const Json& result, bool saved) {
   for (const Json& alert : result.at("alerts")) {
     remark(fmt::format("{} alert: {}", plain(alert.at("severity")), plain(alert.at("rule"))));
   }
+  if (result.at("status") == "ok" && result.contains("workspace") && result.at("workspace").at("saved") == false)
+    remark(plain(result.at("workspace").at("reason")));
   if (result.at("status") != "ok")
     remark(fmt::format("{}: {}", plain(result.at("status")), plain(result.at("reason"))));
 }

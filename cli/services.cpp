@@ -62,6 +62,10 @@ executor::Options executor_options(const Settings& settings) {
           .job_uid = static_cast<uid_t>(settings.job_uid)};
 }
 
+executor::Backends open_backends(const Settings& settings, executor::Options options) {
+  return {std::move(options), or_throw(executor::load_oci_settings(settings.config)), settings.cache / "images"};
+}
+
 KeyRing load_key_ring(const Settings& settings) {
   if (std::error_code error; !std::filesystem::exists(settings.keyring, error) && !error) {
     throw Failure(

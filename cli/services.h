@@ -7,7 +7,7 @@
 #include "cli/local/stack.h"
 #include "cli/settings.h"
 #include "core/keyring.h"
-#include "executor/namespace_backend.h"
+#include "executor/backends.h"
 #include "store/database.h"
 
 namespace glovebox::cli {
@@ -21,6 +21,7 @@ std::unique_ptr<store::Database> open_history(const std::string& url);
 std::optional<PublicKeys> public_keys(const Settings& settings);
 ingest::KafkaSettings kafka_settings(const Settings& settings);
 executor::Options executor_options(const Settings& settings);
+executor::Backends open_backends(const Settings& settings, executor::Options options);
 KeyRing load_key_ring(const Settings& settings);
 
 // A shorter one would match ordinary words all over a job's output.

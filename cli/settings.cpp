@@ -57,7 +57,8 @@ const SettingSpec kSpecs[] = {
 };
 
 // Other folders read these tables from the same file.
-constexpr auto kOtherTables = names("profiles", "agents", "runtimes", "secrets", "scrubber", "model_review");
+constexpr auto kOtherTables =
+    names("profiles", "agents", "runtimes", "backends", "secrets", "scrubber", "model_review");
 
 std::string variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());

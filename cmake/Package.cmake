@@ -9,7 +9,8 @@ install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples migrations deploy clients DESTINATION ${data}
         PATTERN __pycache__ EXCLUDE PATTERN debian EXCLUDE)
 install(DIRECTORY scrubber/rules/ DESTINATION ${data}/scrubber-rules FILES_MATCHING PATTERN *.toml)
-install(FILES policy/rules.toml policy/profiles.toml executor/runtimes.toml DESTINATION ${data})
+install(FILES policy/rules.toml policy/profiles.toml executor/runtimes.toml executor/oci/backends.toml
+        DESTINATION ${data})
 install(FILES deploy/glovebox.service deploy/glovebox-gateway.service DESTINATION lib/systemd/system)
 install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME glovebox.conf)
 

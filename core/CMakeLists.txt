@@ -12,6 +12,7 @@ glovebox_folder(
     keyring.cpp
     log.cpp
     signing.cpp
+    splice.cpp
   PUBLIC fmt::fmt tl::expected Threads::Threads
   PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json spdlog::spdlog)
 target_compile_definitions(glovebox_core PUBLIC GLOVEBOX_VERSION="${PROJECT_VERSION}")

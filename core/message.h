@@ -57,6 +57,7 @@ struct Claim {
   Sender sender;
   std::string traceparent;  // well-formed and free of secrets, or empty
   bool unhurried = false;   // it is part of a backlog, so its records and result may wait a moment to share a batch
+  std::string workspace;    // its name, or empty
 };
 
 }  // namespace glovebox

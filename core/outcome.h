@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "core/behaviour.h"
+#include "core/error.h"
 #include "core/job_limits.h"
 #include "core/names.h"
+#include "core/tree.h"
 
 namespace glovebox {
 
@@ -56,6 +58,7 @@ struct Outcome {
   Usage usage;
   std::vector<OutputFile> files;
   Behaviour behaviour;
+  std::optional<Expected<Tree>> workspace;  // what a job that ran in one left there, or why that cannot be kept
 };
 
 }  // namespace glovebox

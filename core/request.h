@@ -6,11 +6,15 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/job_limits.h"
 
 namespace glovebox {
+
+// The backend of a profile that names none.
+inline constexpr std::string_view kNamespaceBackend = "namespaces";
 
 // Names a request for ever. Ids are checked on the way in, for their alphabet and for secrets, and are then the one
 // part of a request that travels unscrubbed.
@@ -39,7 +43,8 @@ struct Request {
   std::map<std::string, std::string> labels;
   std::map<Limit, std::int64_t> limits;  // only those asked for
   std::optional<std::int64_t> deadline_us;
-  bool retry = true;  // whether it may start again after its worker is lost
+  bool retry = true;      // whether it may start again after its worker is lost
+  std::string workspace;  // an id, or empty
 };
 
 }  // namespace glovebox

@@ -3,11 +3,13 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/door.h"
 #include "core/outcome.h"
 #include "core/request.h"
 
@@ -22,6 +24,15 @@ struct Job {
   Limits limits;
   std::map<std::string, std::string> environment;  // added to the runtime's own
   std::function<bool()> is_called_off;  // asked many times a second; once it is true, the job ends as `cancelled`
+
+  std::span<const InputFile> home;  // for its home folder
+
+  // If set, what its folder starts with, beneath the code and the input files, and how much may be kept of it.
+  const Tree* workspace = nullptr;
+  std::int64_t workspace_mb = 0;
+
+  // If set, the sandbox has a door, which is handed over before the job starts.
+  std::function<void(std::unique_ptr<Door>)> on_door;
 };
 
 // Receives raw output as it is written, on the thread that called `run`.
@@ -41,6 +52,9 @@ class Backend {
 
   // The names of the controls in force, for the record.
   [[nodiscard]] virtual std::vector<std::string> controls() const = 0;
+
+  // The digest of the image that is its root, or empty if that is made of the host's files.
+  [[nodiscard]] virtual std::string image() const { return {}; }
 
   // Returns once nothing of the job is left. A sandbox that cannot be set up is an outcome (`error`), as is a job
   // whose input does not fit its limits; neither is an exception, and neither is written to the job's stderr.

@@ -65,8 +65,8 @@ std::optional<std::string> core_dump_leak(std::string_view core_pattern, bool li
   return std::nullopt;
 }
 
-Host survey_host(Controls wanted, uid_t job_uid) {
-  Host host{.controls = wanted, .job_identity = choose_job_identity(job_uid)};
+Host survey_host(Controls wanted, uid_t job_uid, std::optional<ContainerPlan> container) {
+  Host host{.controls = wanted, .job_identity = choose_job_identity(job_uid), .container = std::move(container)};
   claim_and_sweep_cgroups(host);
   if (wanted.has(Control::kNoCoreDumps)) check_core_dumps(host);
   try {

@@ -35,8 +35,9 @@ void start_keeper(std::optional<ChildProcess>& keeper, int orders) {
 
 }  // namespace
 
-Launcher::Launcher(const Host& host, const Runtime& runtime) : job_identity_(host.job_identity) {
+Launcher::Launcher(const Host& host, const Runtime& runtime) : host_(host) {
   LauncherPlan plan{host.controls, host.job_identity, runtime.mounts, runtime.system_mounts, host.syscall_filter};
+  plan.container = host.container.value_or(ContainerPlan());
   for (const Hierarchy& hierarchy : host.hierarchies) {
     cgroups_.push_back(Cgroup::for_launcher(hierarchy));
     plan.cgroup_folders.push_back(cgroups_.back().where().folder);
@@ -62,6 +63,6 @@ void Launcher::send(const Order& order, std::span<const int> fds) const {
   if (!send_message(orders_.get(), order, fds)) throw_errno("cannot reach the launcher");
 }
 
-JobCgroup Launcher::make_job_cgroup(const Limits& limits) { return {cgroups_, fmt::format("job-{}", ++jobs_), limits}; }
+JobCgroup Launcher::make_job_cgroup() { return {cgroups_, fmt::format("job-{}", ++jobs_)}; }
 
 }  // namespace glovebox::executor

@@ -14,20 +14,21 @@ namespace glovebox::executor {
 // that hold their jobs. Thread-safe. It must outlive its sandboxes and their cgroups.
 class Launcher {
  public:
-  // Returns once the runtime's root is built. Throws Failure.
+  // Returns once the runtime's root is built. `host` must outlive it. Throws Failure.
   Launcher(const Host& host, const Runtime& runtime);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
   [[nodiscard]] bool alive() const;
-  [[nodiscard]] const Identity& job_identity() const { return job_identity_; }
+  [[nodiscard]] const Identity& job_identity() const { return host_.job_identity; }
+  [[nodiscard]] const Host& host() const { return host_; }
 
   void send(const Order& order, std::span<const int> fds) const;
-  JobCgroup make_job_cgroup(const Limits& limits);
+  JobCgroup make_job_cgroup();
 
  private:
-  Identity job_identity_;
+  const Host& host_;
   std::vector<Cgroup> cgroups_;
   std::optional<ChildProcess> keeper_;
   Fd orders_;

@@ -28,6 +28,7 @@
 #include "executor/confine/server.h"
 #include "executor/confine/system.h"
 #include "executor/namespace_backend.h"
+#include "executor/oci/become_runtime.h"
 #include "executor/warm/become_template.h"
 
 namespace glovebox::executor {
@@ -49,7 +50,8 @@ void start_init_or_template(const Confinement& confinement, const Message<Order>
     keeper.reset();
     Fd proc(must(::open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC), "open /proc"));
     enter_runtime_root(plan);
-    Server server({std::move(plan), std::move(proc)}, kOrders, start_init_or_template);
+    const Server::Start start = plan.is_oci() ? become_oci_runtime : confine;
+    Server server({std::move(plan), std::move(proc)}, kOrders, start_init_or_template, start);
     send_message(kOrders, Report{.kind = Report::Kind::kReady});
     if (const auto report = server.serve()) execute_job(await_job(*report), *report);
   } catch (const std::exception& failure) {

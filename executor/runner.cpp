@@ -32,10 +32,14 @@ Outcome Runner::run_in_new_sandbox(const Recipe& recipe, const Job& job, std::sp
   const JobPlan plan = plan_job(runtime_, job);
   std::unique_ptr<Sandbox> sandbox = stock_.take(recipe);
   if (auto refusal = place_inputs(sandbox->folder(), job, runtime_.source_file, host_.job_identity)) return *refusal;
-  if (!home.empty()) place_in_home(sandbox->disk(), home, host_.job_identity);
+  for (const std::span<const InputFile> files : {job.home, home}) {
+    if (!files.empty()) place_in_home(sandbox->disk(), files, host_.job_identity);
+  }
+  if (job.on_door) job.on_door(sandbox->take_door());
 
   const StartedJob& started = sandbox->start(plan, job.stdin_text);
   Outcome outcome = judge(supervise(*sandbox, started, job, output), job.limits);
+  if (job.workspace != nullptr) outcome.workspace = read_tree(sandbox->folder(), job, runtime_.source_file);
   gather_figures(sandbox->disk(), sandbox->folder());
   outcome.files = collect_outputs(sandbox->folder(), job, runtime_.source_file, max_output_files_);
   sandbox->decoys().report(outcome);
@@ -44,7 +48,8 @@ Outcome Runner::run_in_new_sandbox(const Recipe& recipe, const Job& job, std::sp
 }
 
 Recipe Runner::recipe_for(const Job& job) {
-  Recipe recipe{.launcher = live_launcher(), .limits = job.limits, .tripwires = host_.tripwires};
+  Recipe recipe{
+      .launcher = live_launcher(), .limits = job.limits, .tripwires = host_.tripwires, .door = job.on_door != nullptr};
   if (warm_starts_) recipe.warm = templates_.best_for(job, recipe.launcher);
   return recipe;
 }

@@ -1,12 +1,10 @@
 #include "executor/runtime.h"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 
 #include "core/embedded.h"
-#include "core/files.h"
 #include "executor/confine/plan.h"
+#include "executor/setting.h"
 
 namespace glovebox::embedded {
 std::span<const EmbeddedFile> stock_runtimes();
@@ -16,50 +14,6 @@ namespace glovebox::executor {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Unwinds the parse; `load_runtimes` turns it into a value.
-struct Mistake : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// A value in a file, with the dotted key that leads to it.
-struct Setting {
-  const toml::node& node;
-  std::string key;
-
-  void require(bool condition, std::string_view complaint) const {
-    if (condition) return;
-    const toml::source_region& source = node.source();
-    throw Mistake(fmt::format("{}:{}: {}: {}", source.path ? *source.path : "", source.begin.line, key, complaint));
-  }
-
-  [[nodiscard]] std::string text() const {
-    require(node.is_string(), "must be a string");
-    const std::string& value = node.as_string()->get();
-    require(value.find('\0') == std::string::npos, "must not hold NUL");
-    return value;
-  }
-
-  [[nodiscard]] std::vector<std::string> texts() const {
-    require(node.is_array(), "must be an array of strings");
-    std::vector<std::string> values;
-    for (const toml::node& element : *node.as_array()) values.push_back(Setting{element, key}.text());
-    return values;
-  }
-
-  [[nodiscard]] std::vector<std::pair<std::string, Setting>> members() const {
-    require(node.is_table(), "must be a table");
-    std::vector<std::pair<std::string, Setting>> each;
-    for (const auto& [name, value] : *node.as_table()) {
-      each.emplace_back(name.str(), Setting{value, fmt::format("{}.{}", key, name.str())});
-    }
-    return each;
-  }
-};
-
-bool is_made_of(std::string_view text, std::string_view alphabet) {
-  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
-}
 
 void require_variable_name(const Setting& setting, std::string_view name) {
   setting.require(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string_view::npos,
@@ -165,9 +119,7 @@ void overlay_all(std::map<std::string, Runtime>& runtimes, const Runtime& base, 
 }  // namespace
 
 Expected<std::vector<Runtime>> load_runtimes(const fs::path& config) {
-  const Expected<std::string> text = config.empty() ? std::string() : read_file(config);
-  if (!text) return pass_on(text);
-  try {
+  return read_config(config, [](const toml::table& file) {
     const EmbeddedFile& embedded = embedded::stock_runtimes().front();
     const toml::table stock = toml::parse(embedded.content, embedded.name);
     Runtime base;
@@ -175,17 +127,13 @@ Expected<std::vector<Runtime>> load_runtimes(const fs::path& config) {
 
     std::map<std::string, Runtime> by_name;
     overlay_all(by_name, base, stock);
-    overlay_all(by_name, base, toml::parse(*text, config.string()));
+    overlay_all(by_name, base, file);
 
     std::vector<Runtime> runtimes;
     runtimes.reserve(by_name.size());
     for (auto& [name, runtime] : by_name) runtimes.push_back(std::move(runtime));
     return runtimes;
-  } catch (const toml::parse_error& error) {
-    return fail("{}:{}: {}", config.string(), error.source().begin.line, error.description());
-  } catch (const Mistake& mistake) {
-    return fail("{}", mistake.what());
-  }
+  });
 }
 
 }  // namespace glovebox::executor

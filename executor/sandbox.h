@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/door.h"
 #include "executor/launcher.h"
 #include "executor/observe/decoys.h"
 #include "executor/observe/observer.h"
@@ -15,6 +16,7 @@ struct Recipe {
   std::shared_ptr<Template> warm;  // what the job's process is forked from; if null, the launcher
   Limits limits;
   std::shared_ptr<Tripwires> tripwires;  // if null, the home has no decoys
+  bool door = false;
 
   // True if a sandbox made from one would do for the other.
   [[nodiscard]] bool matches(const Recipe& other) const;
@@ -39,10 +41,16 @@ class Sandbox {
   // False if the waiting process has failed or died.
   [[nodiscard]] bool waiting();
 
+  // Once, if the recipe has one.
+  std::unique_ptr<Door> take_door() { return std::move(door_); }
+
   const StartedJob& start(const JobPlan& plan, std::string_view stdin_text);
 
   // Kills every process inside and waits. False if the kernel has not finished with them after a long time.
   bool end() noexcept;
+
+  // How the job's first process ended, once the sandbox has.
+  [[nodiscard]] Exit receive_exit() const;
 
   // The root of every writable folder, and the job's own. Both stay usable after the end.
   [[nodiscard]] int disk() const { return disk_.get(); }
@@ -52,7 +60,10 @@ class Sandbox {
   [[nodiscard]] Decoys& decoys() { return decoys_; }
 
  private:
-  void order_process();
+  void order_process(int out, int err);
+  void start_container(int out, int err);
+  void await_container();
+  [[nodiscard]] std::string runtime_errors() const;
 
   Recipe recipe_;
   Fd lifeline_;
@@ -61,6 +72,8 @@ class Sandbox {
   Fd disk_;
   Fd folder_;
   StartedJob job_;
+  Fd runtime_errors_;  // what an OCI runtime prints
+  std::unique_ptr<Door> door_;
   Observer observer_;
   Decoys decoys_;
 };

@@ -123,16 +123,11 @@ class Supervisor {
   }
 
   [[nodiscard]] Exit receive_exit() const {
-    const int socket = watched_[kReport].fd;
     try {
-      while (true) {
-        const auto report = wait_readable(socket, std::chrono::seconds(60)) ? receive_report(socket) : std::nullopt;
-        if (!report) throw Failure("the launcher or template stopped while the job was running");
-        if (!report->body.is_notice()) return report->body.exit;
-      }
+      return sandbox_.receive_exit();
     } catch (const ControlFailure&) {
-      // A limit that strikes before the job begins makes its set-up fail, and is the true cause.
-      if (!facts_.ended_by && !facts_.called_off) throw;
+      // A limit that makes the job's set-up or its OCI runtime fail is the true cause.
+      if (!facts_.ended_by && !facts_.called_off && facts_.refused_by != Limit::kProcesses) throw;
       return {.wait_status = W_EXITCODE(0, SIGKILL)};
     }
   }
@@ -140,6 +135,7 @@ class Supervisor {
   void read_exit() {
     const Exit exit = receive_exit();
     facts_.wait_status = exit.wait_status;
+    if (exit.crowded != 0 && !facts_.refused_by) facts_.refused_by = Limit::kProcesses;
     facts_.usage.cpu_ms = sandbox_.cgroup().cpu_ms().value_or(exit.cpu_ms);
     facts_.usage.memory_kb = sandbox_.cgroup().peak_memory_kb().value_or(exit.memory_kb);
   }

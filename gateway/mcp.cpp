@@ -28,7 +28,7 @@ enum Fault { kParseError = -32700, kInvalidRequest = -32600, kNoSuchMethod = -32
 constexpr const char* kTool = R"json({
   "name": "execute_code",
   "title": "Run code in a sandbox",
-  "description": "Runs a program in a fresh Linux sandbox with no network, and returns what it printed and the files that it wrote. Nothing is kept between calls. Python has numpy, pandas, scipy, scikit-learn, matplotlib and seaborn, and figures come back as images. Secrets in the output are replaced with [REDACTED:kind].",
+  "description": "Runs a program in a fresh Linux sandbox, and returns what it printed and the files that it wrote. It has no network, beyond any hosts that the operator has listed. Python has numpy, pandas, scipy, scikit-learn, matplotlib and seaborn, and figures come back as images. Secrets in the output are replaced with [REDACTED:kind].",
   "inputSchema": {
     "type": "object",
     "required": ["code"],
@@ -56,6 +56,14 @@ constexpr const char* kTool = R"json({
     "additionalProperties": false
   }
 })json";
+
+Json describe_tool(const McpHost& host) {
+  Json tool = Json::parse(kTool);
+  tool.at("description").get_ref<std::string&>() +=
+      host.workspace.empty() ? " Nothing is kept between calls."
+                             : " Files in the working folder are kept between calls; variables are not.";
+  return tool;
+}
 
 Json text_block(std::string_view text) { return {{"type", "text"}, {"text", text}}; }
 
@@ -148,7 +156,7 @@ class Server {
     } else if (method == "ping") {
       send(id, "result", Json::object());
     } else if (method == "tools/list") {
-      send(id, "result", {{"tools", Json::array({Json::parse(kTool)})}});
+      send(id, "result", {{"tools", Json::array({describe_tool(host_)})}});
     } else if (method != "tools/call") {
       refuse(id, kNoSuchMethod, "no such method");
     } else if (parameters.value("name", Json()) != "execute_code") {
@@ -180,8 +188,11 @@ class Server {
         return tool_error(host_.redactor.scrub("There is no argument " + name).bytes());
     }
     const RequestKey key{host_.agent_id, "mcp-" + to_hex(random_bytes(12))};
-    request.update(
-        {{"id", key.id}, {"agent_id", key.agent_id}, {"profile", host_.profile}, {"user_id", host_.user_id}});
+    request.update({{"id", key.id},
+                    {"agent_id", key.agent_id},
+                    {"profile", host_.profile},
+                    {"user_id", host_.user_id},
+                    {"workspace", host_.workspace}});
     try {
       return present(Json::parse(host_.execute(key, request.dump(), stop)));
     } catch (const std::exception& error) {

@@ -15,6 +15,7 @@ struct McpHost {
   std::string agent_id;
   std::string profile;
   std::string user_id;
+  std::string workspace;  // may be empty
   const Redactor& redactor;
   std::function<std::optional<std::string>()> read_line;  // nothing at the end
   std::function<void(const std::string&)> write_line;     // never called from two threads at once

@@ -18,6 +18,7 @@ std::string canonical_content(const Request& request) {
   add("stdin", request.stdin_text);
   add("profile", request.profile);
   add("task", request.task);
+  add("workspace", request.workspace);
   // The deadline is left out, since a client that sends a request again may well work out a new one.
   if (!request.retry) add("retry", "false");
   for (const InputFile& file : request.files) {

@@ -14,7 +14,7 @@ using store::Value;
 
 constexpr std::chrono::milliseconds kAskAgain{100};
 
-constexpr std::string_view kWaiting = "held_until IS NULL AND leased_until IS NULL";
+constexpr std::string_view kWaiting = "held_until IS NULL AND leased_until IS NULL AND NOT behind";
 
 // The pairs are compared as text, since a join takes longer to plan than all of this takes to run.
 constexpr std::string_view kFence =
@@ -61,7 +61,7 @@ std::vector<Claimed> Inbox::claim_rows(Transaction& transaction, std::string_vie
       WHERE id = ANY ({})
       RETURNING id, attempt, agent_id, request_id, request_digest, topic, "partition", "offset", sealed, was_held, auth,
                 key_id, traceparent, halt, ends_at <= now(), memory_mb,
-                (date_part('epoch', now() - received_at) * 1e6)::bigint)",
+                (date_part('epoch', now() - received_at) * 1e6)::bigint, workspace)",
                                       parameters.size() - 1, parameters.size(), rows);
   std::vector<Claimed> claims;
   for (const Row& row : transaction.query(sql, parameters)) {
@@ -70,7 +70,8 @@ std::vector<Claimed> Inbox::claim_rows(Transaction& transaction, std::string_vie
                 .key = {std::string(row.text(2)), std::string(row.text(3))},
                 .request_digest = std::string(row.text(4)),
                 .sender = {from_name<Auth>(row.text(10)).value_or(Auth::kNone), std::string(row.text(11))},
-                .traceparent = std::string(row.text(12))};
+                .traceparent = std::string(row.text(12)),
+                .workspace = std::string(row.text(17))};
     if (!row.is_null(5)) claim.origin = Origin{std::string(row.text(5)), row.integer(6), row.integer(7)};
     auto message = keys_.open(row.bytes(8), context_of(claim.key, claim.sender));
     std::optional<Halt> halt = from_name<Halt>(row.text(13));
@@ -166,11 +167,24 @@ Served Inbox::claim(const Turn& turn, const Pace& pace, const Take& take) {
 }
 
 std::optional<Claimed> Inbox::claim(const RequestKey& key) {
+  return claim_one(
+      fmt::format("request_id = $2 AND (NOT behind OR ends_at <= now()) AND (worker IS NULL OR {})", lapsed()), key);
+}
+
+std::optional<Claimed> Inbox::claim_ahead_of(const RequestKey& key) {
+  return claim_one(fmt::format(R"(
+      workspace = (SELECT workspace FROM glovebox.inbox WHERE agent_id = $1 AND request_id = $2 AND behind)
+      AND NOT behind AND topic IS NULL AND (leased_until IS NULL OR {}))",
+                               lapsed()),
+                   key);
+}
+
+std::optional<Claimed> Inbox::claim_one(std::string_view condition, const RequestKey& key) {
   const std::string row = fmt::format(R"(ARRAY(
       SELECT id FROM glovebox.inbox
-      WHERE agent_id = $1 AND request_id = $2 AND (held_until IS NULL OR least(held_until, ends_at) <= now())
-        AND (worker IS NULL OR {}) FOR UPDATE SKIP LOCKED))",
-                                      lapsed());
+      WHERE agent_id = $1 AND (held_until IS NULL OR least(held_until, ends_at) <= now()) AND {}
+      FOR UPDATE SKIP LOCKED))",
+                                      condition);
   std::vector<Claimed> claims;
   update([&](Transaction& transaction) { claims = claim_rows(transaction, row, {key.agent_id, key.id}); });
   if (claims.empty()) return std::nullopt;
@@ -246,7 +260,15 @@ std::set<const Claim*> Inbox::standing(Transaction& transaction, std::span<const
 }
 
 std::map<const Claim*, std::int64_t> Inbox::close(Transaction& transaction, std::span<const Claim* const> claims) {
-  return fenced(transaction, "DELETE FROM glovebox.inbox WHERE {} RETURNING id, attempt, awaited", claims);
+  auto closed = fenced(transaction, "DELETE FROM glovebox.inbox WHERE {} RETURNING id, attempt, awaited", claims);
+  for (const auto& [claim, awaited] : closed) {
+    if (claim->workspace.empty()) continue;
+    transaction.query(R"(
+        UPDATE glovebox.inbox SET behind = false
+        WHERE behind AND id = (SELECT min(id) FROM glovebox.inbox WHERE agent_id = $1 AND workspace = $2))",
+                      {claim->key.agent_id, claim->workspace});
+  }
+  return closed;
 }
 
 // The attempt's number is used again, safely: only the claim that is given up here ever had it.

@@ -38,8 +38,10 @@ std::map<RequestKey, Stored> Inbox::find(Transaction& transaction, std::span<con
 
 void Inbox::add(Transaction& transaction, std::span<const Arrival> arrivals) const {
   if (arrivals.empty()) return;
-  Array agents, ids, digests, sealed, topics, partitions, offsets, methods, key_ids, traces, memories, deadlines;
-  for (const auto& [key, digest, message, sender, traceparent, memory_mb, deadline_us] : arrivals) {
+  Array agents, ids, digests, sealed, topics, partitions, offsets, methods, key_ids, traces, memories, deadlines,
+      workspaces, behind;
+  std::set<std::pair<std::string_view, std::string_view>> named;
+  for (const auto& [key, digest, message, sender, traceparent, memory_mb, deadline_us, workspace] : arrivals) {
     const std::optional<Origin>& origin = message->origin;
     agents.add(key.agent_id);
     ids.add(key.id);
@@ -53,15 +55,21 @@ void Inbox::add(Transaction& transaction, std::span<const Arrival> arrivals) con
     traces.add(traceparent.empty() ? Value() : Value(traceparent));
     memories.add(memory_mb);
     deadlines.add(deadline_us ? Value::time(*deadline_us) : Value());
+    workspaces.add(workspace.empty() ? Value() : Value(workspace));
+    behind.add(std::int64_t{workspace.empty() || named.emplace(key.agent_id, workspace).second ? 0 : 1});
   }
   transaction.query(R"(
       INSERT INTO glovebox.inbox (topic, agent_id, request_id, request_digest, sealed, "partition", "offset", auth,
-                                  key_id, traceparent, memory_mb, ends_at, awaited, leased_until)
-      SELECT *, (topic IS NOT NULL)::integer, CASE WHEN topic IS NULL THEN now() + $13 * interval '1 ms' END
+                                  key_id, traceparent, memory_mb, ends_at, workspace, behind, awaited, leased_until)
+      SELECT topic, agent, id, digest, sealed, part, place, auth, key_id, trace, memory_mb, ends_at, space,
+             follows = 1 OR (space IS NOT NULL AND
+               (SELECT true FROM glovebox.inbox WHERE agent_id = agent AND workspace = space LIMIT 1) IS NOT NULL),
+             (topic IS NOT NULL)::integer, CASE WHEN topic IS NULL THEN now() + $15 * interval '1 ms' END
       FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bytea[], $6::integer[], $7::bigint[], $8::text[],
-                  $9::text[], $10::text[], $11::bigint[], $12::timestamptz[]) AS arrival (topic))",
+                  $9::text[], $10::text[], $11::bigint[], $12::timestamptz[], $13::text[], $14::integer[])
+        AS arrival (topic, agent, id, digest, sealed, part, place, auth, key_id, trace, memory_mb, ends_at, space, follows))",
                     {topics, agents, ids, digests, sealed, partitions, offsets, methods, key_ids, traces, memories,
-                     deadlines, lease_.count()});
+                     deadlines, workspaces, behind, lease_.count()});
 }
 
 void Inbox::await_again(Transaction& transaction, std::span<const RequestKey> keys) {

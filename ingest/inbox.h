@@ -25,6 +25,7 @@ struct Arrival {
   std::string traceparent;
   std::int64_t memory_mb = 0;
   std::optional<std::int64_t> deadline_us;
+  std::string workspace;
 };
 
 // Why a request is not to run.
@@ -80,6 +81,7 @@ class Inbox final : public store::ClaimLedger {
   // Those of `keys` that are here.
   static std::map<RequestKey, Stored> find(store::Transaction& transaction, std::span<const RequestKey> keys);
   // An arrival with no origin is kept from other workers for one lease, so that its sender can claim it by key.
+  // One that names a workspace waits behind the others that do, so this and `close` must hold the head of the chain.
   void add(store::Transaction& transaction, std::span<const Arrival> arrivals) const;
   // Notes that one more message awaits the result of each request.
   static void await_again(store::Transaction& transaction, std::span<const RequestKey> keys);
@@ -101,6 +103,8 @@ class Inbox final : public store::ClaimLedger {
   Served claim(std::span<const Turn> turns, const Take& take);
   Served claim(const Turn& turn, const Pace& pace, const Take& take);
   std::optional<Claimed> claim(const RequestKey& key);
+  // The request that this one waits behind, if that has no origin and its sender has gone.
+  std::optional<Claimed> claim_ahead_of(const RequestKey& key);
   // Requests that are not to run, whether they wait or are held. Each has its `halt`.
   std::vector<Claimed> claim_halted(std::int64_t most);
 
@@ -124,6 +128,7 @@ class Inbox final : public store::ClaimLedger {
   void update(const std::function<void(store::Transaction&)>& work);
   [[nodiscard]] std::string lapsed() const;
   Served serve(store::Transaction& transaction, std::span<const Turn> turns, const Take& take) const;
+  std::optional<Claimed> claim_one(std::string_view condition, const RequestKey& key);
   std::vector<Claimed> claim_rows(store::Transaction& transaction, std::string_view rows,
                                   std::vector<store::Value> parameters) const;
   // `statement` has a {} for the condition, and gives each row's id, attempt and one number more.

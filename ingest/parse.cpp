@@ -143,7 +143,7 @@ Expected<Request> read_request(const Json& object) {
   std::optional<std::string> fault;
   Fields fields(object, "", fault);
   fields.allow_only(names("id", "agent_id", "user_id", "language", "code", "stdin", "files", "profile", "secrets",
-                          "task", "labels", "limits", "deadline", "retry"));
+                          "task", "labels", "limits", "deadline", "retry", "workspace"));
   Request request;
   request.key.id = read_id(fields, "id");
   request.key.agent_id = read_id(fields, "agent_id");
@@ -158,6 +158,8 @@ Expected<Request> read_request(const Json& object) {
   request.limits = read_limits(fields);
   request.deadline_us = read_deadline(fields);
   if (const Json* retry = fields.find("retry", Type::boolean)) request.retry = retry->get<bool>();
+  request.workspace = fields.text("workspace").value_or("");
+  if (!request.workspace.empty() && !is_id(request.workspace)) fields.refuse("workspace", kIdRule);
   if (fault) return fail("{}", *fault);
   return request;
 }

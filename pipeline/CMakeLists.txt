@@ -15,6 +15,7 @@ glovebox_folder(
     metrics.cpp
     monitor.cpp
     pipeline.cpp
+    proxies.cpp
     relay.cpp
     reloader.cpp
     reporter.cpp
@@ -23,5 +24,6 @@ glovebox_folder(
     sweeper.cpp
     uploads.cpp
     worker.cpp
-  USES core store ingest policy executor scrubber auditor
+    workspace.cpp
+  USES core store ingest policy egress executor scrubber auditor
   PRIVATE PkgConfig::httplib PkgConfig::prometheus)

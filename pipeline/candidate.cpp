@@ -25,6 +25,7 @@ void take_request(const Stages& stages, const Request& request, Candidate& candi
   candidate.content = ingest::canonical_content(request);
   candidate.arrival.request_digest = stages.keys.tag(Purpose::kDigest, candidate.content);
   candidate.arrival.deadline_us = request.deadline_us;
+  candidate.arrival.workspace = request.workspace;
   const auto in_force = stages.profiles.get();
   const auto asked = request.limits.find(Limit::kMemory);
   candidate.arrival.memory_mb =
@@ -74,6 +75,10 @@ Candidate examine(const Stages& stages, const std::set<std::string>& languages, 
   if (!languages.contains(request->language)) {
     // Not quoted: it has been put in lower case, in which the scrubber might not know a secret.
     return refused(Cause::kMalformed, fmt::format("\"language\" must be one of {}", fmt::join(languages, ", ")));
+  }
+  // It is stored in the clear, and an erasure finds the workspace by the name in the record.
+  if (!request->workspace.empty() && scrubber.scrub(request->workspace).bytes() != request->workspace) {
+    return refused(Cause::kMalformed, "\"workspace\" holds a secret");
   }
   take_request(stages, *request, candidate);
   return candidate;

@@ -41,12 +41,13 @@ Custodian::Custodian(Stages stages, CustodySettings settings, std::optional<inge
   auditor::Journal& journal = stages_.auditor.journal();
   const std::int64_t configuration = auditor::record_configuration(journal, keys, settings_.policy.texts);
   stages_.profiles.set({settings_.policy.profiles, configuration});
-  auditor::record_start(journal, keys,
-                        {stages_.auditor.worker(),
-                         kafka_ ? "serve" : "run",
-                         settings_.host,
-                         {std::string(stages_.backend.name()), stages_.backend.controls()},
-                         configuration});
+  auditor::record_start(
+      journal, keys,
+      {stages_.auditor.worker(),
+       kafka_ ? "serve" : "run",
+       settings_.host,
+       {std::string(kNamespaceBackend), stages_.backends.get(std::string(kNamespaceBackend)).controls()},
+       configuration});
   if (!kafka_) return;
 
   signer_ = repeat(settings_.checkpoint_interval, [this](const std::stop_token& /*stop*/) {

@@ -77,12 +77,18 @@ class Runner {
     }
   }
 
-  // Gives nothing while another process, or another thread of this one, is running the same request.
+  std::optional<auditor::Record> process(const ingest::Claimed& claimed) {
+    const Leases::Hold hold(leases_, claimed.claim);
+    const Share share(memory_, claimed.memory_mb);
+    return pipeline_.process(claimed, {hold.unwanted()});
+  }
+
+  // Gives nothing while another process or thread is running the same request, or an earlier one in its workspace.
   std::optional<auditor::Record> try_for_record(const Receipt& receipt) {
-    if (const auto claimed = receipt.answer ? std::nullopt : stages_.inbox.claim(*receipt.key)) {
-      const Leases::Hold hold(leases_, claimed->claim);
-      const Share share(memory_, claimed->memory_mb);
-      return pipeline_.process(*claimed, {hold.unwanted()});
+    if (!receipt.answer) {
+      if (const auto claimed = stages_.inbox.claim(*receipt.key)) return process(*claimed);
+      // There may be no worker to clear the way.
+      if (const auto abandoned = stages_.inbox.claim_ahead_of(*receipt.key)) process(*abandoned);
     }
     std::optional<auditor::Record> record;
     stages_.database.transact(store::Mode::kSnapshot, [&](store::Transaction& transaction) {

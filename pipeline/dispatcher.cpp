@@ -154,6 +154,9 @@ void Dispatcher::work_until(const std::stop_token& stop) {
     });
     if (!freed) free_slot(claimed);
     lock.lock();
+    if (claimed.claim.workspace.empty()) continue;
+    arrived_.insert(claimed.claim.key.agent_id);  // the next in that workspace may start
+    claimer_wakeup_.call();
   }
 }
 

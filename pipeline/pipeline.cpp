@@ -11,10 +11,10 @@
 namespace glovebox::pipeline {
 namespace {
 
-// A denied request is given nothing, and must not learn from its redactions what it could not have read.
-scrubber::SecretNames secrets_given(const Request& request, const policy::Decision& decision) {
-  if (decision.denial) return {};
-  return {request.secrets.begin(), request.secrets.end()};
+auditor::Confinement confinement_of(const executor::Backend& backend, const policy::Profile& profile) {
+  auditor::Confinement confinement{std::string(backend.name()), backend.controls(), backend.image()};
+  if (profile.egress) confinement.controls.emplace_back(auditor::kEgressControl);
+  return confinement;
 }
 
 std::size_t output_capacity(const Limits& limits) {
@@ -33,10 +33,7 @@ std::vector<Finding> findings_so_far(Reporter reporter) {
 
 }  // namespace
 
-Pipeline::Pipeline(Stages stages, PipelineSettings settings)
-    : stages_(stages),
-      settings_(std::move(settings)),
-      confinement_{std::string(stages.backend.name()), stages.backend.controls()} {
+Pipeline::Pipeline(Stages stages, PipelineSettings settings) : stages_(stages), settings_(std::move(settings)) {
   if (settings_.review) review_.emplace(*settings_.review, stages.scrubber);
 }
 
@@ -61,9 +58,11 @@ std::optional<auditor::Record> Pipeline::process(const ingest::Claimed& claimed,
 }
 
 std::optional<Outcome> Pipeline::ended_already(const ingest::Claimed& claimed, const Request& request) const {
+  using auditor::Progress;
   using ingest::Halt;
   const Claim& claim = claimed.claim;
-  const bool ran = claim.attempt > 1 && stages_.auditor.record_loss(claim);
+  const Progress progress = claim.attempt > 1 ? stages_.auditor.record_loss(claim) : Progress::kNone;
+  const bool ran = progress != Progress::kNone;
   const std::string_view when = ran ? "after its worker was lost" : "before it started";
   if (claimed.halt == Halt::kCancelled)
     return Outcome{Status::kCancelled, fmt::format("The job was cancelled {}.", when)};
@@ -73,7 +72,7 @@ std::optional<Outcome> Pipeline::ended_already(const ingest::Claimed& claimed, c
       claimed.halt == Halt::kRevoked || (key && key->revoked_us)) {
     return Outcome{Status::kDenied, fmt::format("The key that sent this job was revoked {}.", when)};
   }
-  if (ran && !request.retry) {
+  if (ran && (!request.retry || progress == Progress::kStartedWithEgress)) {
     return Outcome{
         Status::kInterrupted,
         "The job's worker was lost while it ran, and it may not be retried. It may have done part of its work."};
@@ -120,8 +119,9 @@ Outcome Pipeline::hold_or_deny(const Claim& claim, const policy::Decision& decis
                                 *decision.hold, rfc3339(until_us))};
 }
 
-// The outcome of a request that cannot run, whatever its code says. Loads the uploads of one that can.
-std::optional<Outcome> Pipeline::obstacle(Request& request, const policy::Decision& decision, const Past& past) const {
+// The outcome of a request that cannot run, whatever its code says. Loads the files of one that can.
+std::optional<Outcome> Pipeline::obstacle(Request& request, const policy::Decision& decision, const Past& past,
+                                          std::optional<Workspace>& workspace) const {
   if (past.end) return past.end;
   if (auto refusal = past.held ? unless_approved(*past.held, request) : std::nullopt) return refusal;
   if (decision.denial) return Outcome{.status = Status::kDenied, .reason = *decision.denial};
@@ -129,15 +129,40 @@ std::optional<Outcome> Pipeline::obstacle(Request& request, const policy::Decisi
     return Outcome{Status::kDenied, fmt::format("limits.memory_mb is {}, above the {} that the worker has for jobs.",
                                                 decision.limits.memory_mb, capacity().memory_mb)};
   }
-  return load_uploads(request, decision.limits, stages_.files);
+  if (auto refusal = load_uploads(request, decision.limits, stages_.files)) return refusal;
+  const auto& grant = decision.profile->workspaces;
+  if (request.workspace.empty() || !grant) return std::nullopt;
+  return workspace.emplace(stages_.workspaces, request, *grant).open(decision.limits);
 }
 
-Outcome Pipeline::execute(const Request& request, const policy::Decision& decision, executor::OutputSink& output,
+// A job must not learn from its redactions what it could not have read: a credential, or anything if it is denied.
+std::shared_ptr<const scrubber::Scrubber> Pipeline::scrubber_for(const Request& request,
+                                                                 const policy::Decision& decision,
+                                                                 std::optional<Workspace>& workspace) const {
+  store::GrantedSecrets own;
+  store::GrantedSecrets& readable = workspace ? workspace->secrets() : own;
+  for (const std::string& name : request.secrets) {
+    if (!decision.denial && !decision.profile->hides(name)) readable.emplace(name, settings_.secrets.at(name));
+  }
+  return scrubber_knowing(readable, settings_.secrets, stages_.scrubber);
+}
+
+Outcome Pipeline::execute(const Request& request, const policy::Decision& decision,
+                          const std::optional<Workspace>& workspace, executor::OutputSink& output,
                           const std::stop_token& unwanted) const {
+  const policy::Profile& profile = *decision.profile;
   executor::Job job{request.language, request.code, request.stdin_text, request.files, decision.limits};
-  for (const std::string& name : request.secrets) job.environment.emplace(name, settings_.secrets.at(name));
+  for (const std::string& name : request.secrets) {
+    if (!profile.hides(name)) job.environment.emplace(name, settings_.secrets.at(name));
+  }
   job.is_called_off = [&] { return unwanted.stop_requested() || is_overdue(request); };
-  Outcome outcome = stages_.backend.run(job, output);
+  if (workspace) {
+    job.workspace = &workspace->tree();
+    job.workspace_mb = workspace->quota_mb();
+  }
+  executor::Backend& backend = stages_.backends.get(decision.backend());
+  Outcome outcome = profile.egress ? proxies_.run(backend, std::move(job), *profile.egress, request.secrets, output)
+                                   : backend.run(job, output);
   if (outcome.status != Status::kCancelled) return outcome;
   const bool cancelled = unwanted.stop_requested();
   outcome.status = cancelled ? Status::kCancelled : Status::kExpired;
@@ -147,19 +172,21 @@ Outcome Pipeline::execute(const Request& request, const policy::Decision& decisi
 
 std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& request, const Past& past,
                                              const Tether& tether) const {
-  const auto& [keys, scrubber, policy, profiles, backend, inbox, auditor, database, files, agent_keys, metrics, log] =
-      stages_;
+  const auto& [keys, scrubber, policy, profiles, backends, inbox, auditor, database, files, workspaces, agent_keys,
+               metrics, log] = stages_;
   const Held& held = past.held;
   Stopwatch watch(metrics);
   const auto in_force = profiles.get();
   policy::Decision decision = policy.grant(request, in_force->profiles);
-  std::optional<Outcome> refusal = obstacle(request, decision, past);
+  std::optional<Workspace> workspace;
+  std::optional<Outcome> refusal = obstacle(request, decision, past, workspace);
   policy.inspect(request, decision);
-  const auto job_scrubber = scrubber.given(secrets_given(request, decision));
+  const auto job_scrubber = scrubber_for(request, decision, workspace);
 
   Reporter reporter(stages_, *job_scrubber, claim.key.agent_id);
   auditor::Admission admission = reporter.admit(request, decision);
   admission.configuration = in_force->configuration;
+  admission.workspace = scrubber.scrub(request.workspace);
   if (held && held->decision) admission.decision = held->decision->seq;
   decision.settle(findings_so_far(reporter));
   if (review_ && !refusal && !held) {
@@ -179,18 +206,21 @@ std::optional<auditor::Record> Pipeline::run(const Claim& claim, Request& reques
                                                 : auditor.refuse(claim, admission, report));
   }
 
-  const auto attempt = auditor.begin(claim, admission, confinement_);  // durable before anything runs
+  decision.risky = decision.risky || held;  // the model that had it held is not asked again
+  const auditor::Confinement confinement = confinement_of(backends.get(decision.backend()), *decision.profile);
+  const auto attempt = auditor.begin(claim, admission, confinement);  // durable before anything runs
   if (!attempt) return std::nullopt;
   watch.lap(Step::kRecordStart);
   Capture capture(*job_scrubber, output_capacity(decision.limits));
-  Outcome outcome = execute(request, decision, capture, tether.unwanted);
+  Outcome outcome = execute(request, decision, workspace, capture, tether.unwanted);
   watch.lap(Step::kExecute);
   capture.finish();
   hint_at_open_files(outcome, capture.err.excerpt(), decision.limits);
+  const auditor::Alongside save = workspace ? workspace->close(outcome, scrubber) : nullptr;
   const auditor::Report report = with_alerts(reporter.report(outcome, capture), *decision.profile, raised);
   watch.lap(Step::kScrub);
   if (tether.on_executed) tether.on_executed();
-  std::optional<auditor::Record> record = auditor.finish(*attempt, report);
+  std::optional<auditor::Record> record = auditor.finish(*attempt, report, save);
   watch.lap(Step::kRecordFinish);
   return noted(claim, report.status, std::move(record));
 }

@@ -11,10 +11,12 @@
 #include "auditor/auditor.h"
 #include "core/keyring.h"
 #include "core/log.h"
-#include "executor/backend.h"
+#include "executor/backends.h"
 #include "ingest/inbox.h"
 #include "pipeline/live_policy.h"
 #include "pipeline/metrics.h"
+#include "pipeline/proxies.h"
+#include "pipeline/workspace.h"
 #include "policy/policy.h"
 #include "policy/review/model_review.h"
 #include "scrubber/scrubber.h"
@@ -28,11 +30,12 @@ struct Stages {
   const scrubber::Scrubber& scrubber;
   const policy::Policy& policy;
   LivePolicy& profiles;
-  executor::Backend& backend;
+  executor::Backends& backends;
   ingest::Inbox& inbox;
   auditor::Auditor& auditor;
   store::Database& database;
   const store::FileStore& files;
+  const store::WorkspaceStore& workspaces;
   auditor::KeyDirectory& agent_keys;
   Metrics& metrics;
   const Logger& log;
@@ -74,18 +77,21 @@ class Pipeline {
   [[nodiscard]] std::optional<Outcome> ended_already(const ingest::Claimed& claimed, const Request& request) const;
   std::optional<auditor::Record> run(const Claim& claim, Request& request, const Past& past,
                                      const Tether& tether) const;
-  std::optional<Outcome> obstacle(Request& request, const policy::Decision& decision, const Past& past) const;
+  std::optional<Outcome> obstacle(Request& request, const policy::Decision& decision, const Past& past,
+                                  std::optional<Workspace>& workspace) const;
+  std::shared_ptr<const scrubber::Scrubber> scrubber_for(const Request& request, const policy::Decision& decision,
+                                                         std::optional<Workspace>& workspace) const;
   [[nodiscard]] std::optional<Outcome> unless_approved(const auditor::HeldJob& held, const Request& request) const;
   [[nodiscard]] Outcome hold_or_deny(const Claim& claim, const policy::Decision& decision, std::int64_t until_us) const;
-  Outcome execute(const Request& request, const policy::Decision& decision, executor::OutputSink& output,
-                  const std::stop_token& unwanted) const;
+  Outcome execute(const Request& request, const policy::Decision& decision, const std::optional<Workspace>& workspace,
+                  executor::OutputSink& output, const std::stop_token& unwanted) const;
   std::optional<auditor::Record> noted(const Claim& claim, Status status, std::optional<auditor::Record> record) const;
   std::optional<auditor::Record> give_up(const Claim& claim, Status status, std::string reason) const;
 
   Stages stages_;
   PipelineSettings settings_;
   std::optional<policy::ModelReview> review_;
-  auditor::Confinement confinement_;
+  mutable Proxies proxies_{settings_.secrets};
 };
 
 }  // namespace glovebox::pipeline

@@ -198,6 +198,10 @@ void Reporter::add_behaviour(const Behaviour& behaviour, Report& report) {
     report.events.push_back({act, call, cleaned.head(kMaxTargetBytes), count, routine});
   }
   report.events_overflow = behaviour.overflow;
+  for (const auto& [host, address, port, sent, received, credential, ending] : behaviour.connections) {
+    report.connections.push_back({keep(scrubber_.clean(host), "behaviour", Leak::kOutput).head(kMaxTargetBytes),
+                                  scrubber_.scrub(address), port, sent, received, credential, ending});
+  }
 }
 
 // What the job did to earn the finding, or else why it ended.
@@ -208,6 +212,7 @@ Scrubbed Reporter::evidence_for(const Finding& finding, const Report& report) co
     if (!deeds.empty()) deeds += ", ";
     if (act == Act::kConnect && !call.empty()) deeds += call + " ";
     deeds += target.bytes();
+    if (act == Act::kRefusedEgress && !call.empty()) deeds += fmt::format(" ({})", call);
     if (count > 1) deeds += fmt::format(" ({} times)", count);
   }
   return deeds.empty() ? report.reason : scrubber_.scrub(deeds).head(kMaxReasonBytes);

@@ -6,6 +6,7 @@ glovebox_folder(
     privileges.cpp
     decision.cpp
     profiles.cpp
+    reach.cpp
     reading/calls.cpp
     reading/commands.cpp
     reading/decoding.cpp
@@ -20,7 +21,7 @@ glovebox_folder(
     review/post.cpp
     review/settings.cpp
     rules.cpp
-  USES core
+  USES core egress
   PRIVATE grammars PkgConfig::re2 PkgConfig::zlib Threads::Threads tomlplusplus::tomlplusplus)
 glovebox_embed(glovebox_policy policy_rules rules.toml)
 glovebox_embed(glovebox_policy stock_profiles profiles.toml)

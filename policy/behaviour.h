@@ -18,11 +18,12 @@ struct BehaviourRule {
   std::string_view explanation;
 };
 
-inline constexpr std::array<BehaviourRule, 4> kBehaviourRules = {{
+inline constexpr std::array<BehaviourRule, 5> kBehaviourRules = {{
     {"denied-system-call", Act::kSystemCall, Severity::kHigh, "T1611",
      "The job made a system call that the sandbox denies."},
     {"connection-attempt", Act::kConnect, Severity::kMedium, "T1071",
      "The job tried to reach an address that is not its own."},
+    {"egress-refused", Act::kRefusedEgress, Severity::kMedium, "T1071", "The proxy refused a connection of the job's."},
     {"decoy-read", Act::kReadDecoy, Severity::kHigh, "T1552.001", "The job opened a decoy credential in its home."},
     {"decoy-printed", Act::kPrintDecoy, Severity::kCritical, "T1552.001", "The job gave back a decoy credential."},
 }};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace glovebox::policy {
 namespace {
 
@@ -23,6 +25,11 @@ std::string describe(std::span<const Finding> findings, const Profile& profile, 
 }  // namespace
 
 void Decision::settle(std::span<const Finding> known) {
+  // Code that could not be read may be anything.
+  risky = risky || std::ranges::any_of(known, [&](const Finding& finding) {
+            return profile->escalation &&
+                   (finding.severity >= profile->escalation->from || finding.rule == "unreadable-code");
+          });
   if (const std::string found = describe(known, *profile, Action::kDeny); !denial && !found.empty()) {
     denial = fmt::format("The profile \"{}\" denies this job for{} Remove that, and send it under a new id.",
                          profile->name, found);

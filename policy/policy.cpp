@@ -16,6 +16,13 @@ namespace {
 constexpr auto kOtherRules = names("limit-hit", "secret-in-code", "secret-in-input", "secret-in-output", "job-failed",
                                    "failure-burst", "model-review", "model-review-failed");
 
+Names secrets_of(const Profile& profile) {
+  Names names = profile.secrets;
+  if (!profile.egress) return names;
+  for (const auto& [name, credential] : profile.egress->credentials) names.insert(name);
+  return names;
+}
+
 // The limits that a request runs with under its profile, or why it may not run.
 Expected<Limits> limits_for(const Request& request, const Profiles& profiles) {
   const Profile* profile = profiles.find(request.key.agent_id, request.profile);
@@ -29,12 +36,16 @@ Expected<Limits> limits_for(const Request& request, const Profiles& profiles) {
                 request.language, listed(*profile->languages));
   }
   for (const std::string& name : request.secrets) {
-    if (profile->secrets.contains(name)) continue;
+    if (profile->secrets.contains(name) || profile->hides(name)) continue;
     return fail(R"(The profile "{}" does not grant the secret "{}". Its secrets: {}.)", request.profile, name,
-                listed(profile->secrets));
+                listed(secrets_of(*profile)));
   }
 
   Limits limits = profile->defaults();
+  if (!request.workspace.empty()) {
+    if (!profile->workspaces) return fail("The profile \"{}\" does not grant workspaces.", request.profile);
+    limits.disk_mb = std::min(limits.disk_mb + profile->workspaces->quota_mb, profile->limits.disk_mb);
+  }
   for (const auto& [limit, value] : request.limits) {
     if (std::ranges::count(kRequestableLimits, limit) == 0) return fail("Only a profile sets {}.", name_of(limit));
     if (value < 1) return fail("limits.{} is {}, and must be at least 1.", name_of(limit), value);

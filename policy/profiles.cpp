@@ -1,7 +1,6 @@
 #include "policy/profiles.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "policy/policy.h"
+#include "policy/reach.h"
 
 namespace glovebox::embedded {
 std::span<const EmbeddedFile> stock_profiles();
@@ -18,53 +18,8 @@ std::span<const EmbeddedFile> stock_profiles();
 namespace glovebox::policy {
 namespace {
 
-constexpr std::int64_t kYearS = 31'536'000;
 constexpr std::int64_t kMostJobs = 1'000'000;
 constexpr std::string_view kEveryAgent = "*";
-
-// One value of the file, which knows its place.
-struct Setting {
-  const toml::node* node;
-  std::string key;  // dotted, from the top
-
-  [[nodiscard]] tl::unexpected<Error> reject(std::string_view problem) const {
-    const toml::source_region& source = node->source();
-    return fail("{}:{}: {}: {}", source.path ? *source.path : "", source.begin.line, key, problem);
-  }
-};
-
-// Calls `visit(name, setting)` for each entry of a table, up to the first error.
-Expected<void> for_each_in(const Setting& parent,
-                           const std::function<Expected<void>(std::string_view, const Setting&)>& visit) {
-  if (parent.node == nullptr) return {};
-  if (!parent.node->is_table()) return parent.reject("must be a table");
-  for (const auto& [name, node] : *parent.node->as_table()) {
-    if (auto done = visit(name.str(), {&node, fmt::format("{}.{}", parent.key, name.str())}); !done) return done;
-  }
-  return {};
-}
-
-Expected<void> read_names(const Setting& setting, Names& names) {
-  if (!setting.node->is_array()) return setting.reject("must be a list of strings");
-  names.clear();
-  for (const toml::node& item : *setting.node->as_array()) {
-    if (!item.is_string()) return setting.reject("must be a list of strings");
-    names.insert(item.as_string()->get());
-  }
-  return {};
-}
-
-Expected<void> read_number(const Setting& setting, std::int64_t most, std::int64_t& number) {
-  number = setting.node->value_exact<std::int64_t>().value_or(0);
-  if (number < 1 || number > most) return setting.reject(fmt::format("must be a whole number from 1 to {}", most));
-  return {};
-}
-
-Expected<void> read_flag(const Setting& setting, bool& flag) {
-  if (!setting.node->is_boolean()) return setting.reject("must be true or false");
-  flag = setting.node->as_boolean()->get();
-  return {};
-}
 
 Expected<void> read_limits(const Setting& table, Limits& limits) {
   return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
@@ -109,7 +64,7 @@ Expected<void> read_burst(const Setting& table, Burst& burst) {
 }
 
 Expected<void> read_profile(const Setting& table, const Names& secrets, Profile& profile) {
-  return for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
+  const auto done = for_each_in(table, [&](std::string_view name, const Setting& setting) -> Expected<void> {
     if (name == "limits") return read_limits(setting, profile.limits);
     if (name == "languages") return read_names(setting, profile.languages.emplace());
     if (name == "imports") return read_names(setting, profile.imports.emplace());
@@ -120,10 +75,20 @@ Expected<void> read_profile(const Setting& table, const Names& secrets, Profile&
     if (name == "failure_burst") return read_burst(setting, profile.failure_burst.emplace());
     if (name == "hold_s") return read_number(setting, kYearS, profile.hold_s);
     if (name == "max_held") return read_number(setting, kMostJobs, profile.max_held);
+    if (name == "backend") return read_text(setting, profile.backend);
+    if (name == "escalate") return read_escalation(setting, profile.escalation.emplace());
+    if (name == "egress") return read_egress(setting, secrets, profile.egress.emplace());
+    if (name == "workspaces") return read_workspaces(setting, profile.workspaces.emplace());
     return setting.reject(
         "unknown key; a profile has languages, imports, forbidden_calls, secrets, limits, actions, alert_on_failure, "
-        "failure_burst, hold_s and max_held");
+        "failure_burst, hold_s, max_held, backend, escalate, egress and workspaces");
   });
+  if (!done) return pass_on(done);
+  for (const std::string& name : profile.secrets) {
+    if (profile.hides(name))
+      return table.reject(fmt::format("\"{}\" is a credential, so it cannot be in secrets too", name));
+  }
+  return {};
 }
 
 Expected<void> read_topic(const Setting& setting, std::string& topic) {
@@ -202,6 +167,20 @@ Names Profiles::results_topics() const {
   for (const auto& [id, each] : agents_) topics.insert(each.results_topic);
   topics.erase("");
   return topics;
+}
+
+Names Profiles::backends() const {
+  Names names;
+  const auto add = [&](const Agent& agent) {
+    for (const std::string& name : agent.profiles) {
+      const Profile& profile = profiles_.at(name);
+      names.insert(profile.backend);
+      if (profile.escalation) names.insert(profile.escalation->backend);
+    }
+  };
+  add(unlisted_);
+  for (const auto& [id, each] : agents_) add(each);
+  return names;
 }
 
 const Profile* Profiles::find(std::string_view agent_id, std::string_view name) const {

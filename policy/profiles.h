@@ -12,6 +12,8 @@
 #include "core/error.h"
 #include "core/finding.h"
 #include "core/job_limits.h"
+#include "core/request.h"
+#include "egress/grant.h"
 
 namespace glovebox::policy {
 
@@ -31,6 +33,18 @@ struct Burst {
   std::int64_t within_s = 0;
 };
 
+// Where a job runs if it has a finding of this severity or above.
+struct Escalation {
+  Severity from = Severity::kMedium;
+  std::string backend;
+};
+
+struct WorkspaceGrant {
+  std::int64_t quota_mb = 64;
+  std::int64_t expiry_s = 604'800;  // from its last use
+  std::int64_t max_count = 100;     // of one agent's
+};
+
 struct Profile {
   std::string name;
   std::optional<Names> languages;  // absent: all; empty: none
@@ -45,9 +59,17 @@ struct Profile {
   std::int64_t hold_s = 86'400;
   std::int64_t max_held = 1000;  // of one agent's jobs
 
+  std::string backend = std::string(kNamespaceBackend);
+  std::optional<Escalation> escalation;
+  std::optional<egress::Grant> egress;
+  std::optional<WorkspaceGrant> workspaces;
+
   // Ceilings for the limits that a request may ask for, and the values in force for the others.
   Limits limits = {
       .wall_ms = 300'000, .cpu_ms = 300'000, .memory_mb = 2048, .processes = 256, .disk_mb = 1024, .output_kb = 1024};
+
+  // Whether a request that asks for this secret gets a placeholder, for the proxy to replace.
+  [[nodiscard]] bool hides(const std::string& secret) const { return egress && egress->credentials.contains(secret); }
 
   // What a request that asks for nothing runs with.
   [[nodiscard]] Limits defaults() const;
@@ -74,6 +96,9 @@ class Profiles {
   [[nodiscard]] const std::map<std::string, Agent, std::less<>>& listed_agents() const { return agents_; }
   // Those that agents have for themselves.
   [[nodiscard]] Names results_topics() const;
+
+  // Those that some agent's job could run on.
+  [[nodiscard]] Names backends() const;
 
   // Null unless the profile exists and the agent may use it.
   [[nodiscard]] const Profile* find(std::string_view agent_id, std::string_view name) const;

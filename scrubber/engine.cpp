@@ -23,7 +23,7 @@ Scrubber::Engine::Engine(Options options) {
     if (!first_with_value.contains(value)) values.push_back({{}, value});
   }
 
-  sources.catalogs.push_back(&stock_catalog());
+  if (made->options.stock_rules) sources.catalogs.push_back(&stock_catalog());
   sources.unfinished_values = unfinished_values(values);
   if (Matchers matchers = known_value_matchers(values); !matchers.empty()) {
     sources.catalogs.push_back(&made->whole_values.emplace(std::move(matchers)));

@@ -134,6 +134,20 @@ std::shared_ptr<const Scrubber> Scrubber::given(const SecretNames& names, Reach 
   return derived[{names, reach}] = std::move(made);
 }
 
+std::shared_ptr<const Scrubber> Scrubber::given(const SecretNames& names,
+                                                const std::map<std::string, std::string>& others) const {
+  if (others.empty()) return given(names);
+  Options options = engine_->shared->options;
+  SecretNames all = names;
+  for (const auto& [name, value] : others) {
+    options.known_secrets[name] = value;
+    all.insert(name);
+  }
+  // An engine holds what it shares with its parent.
+  return std::shared_ptr<const Scrubber>(
+      new Scrubber(std::make_unique<const Engine>(Engine(std::move(options)), all, Reach::kAcrossLines)));
+}
+
 Scrubbed Scrubber::scrub(std::string_view text) const {
   return Scrubbed(engine_->rewrite(text, [](const Redaction&) {}).value_or(kWithheld));
 }

@@ -27,6 +27,7 @@ struct Options {
   // The configured secrets, by name. They too are redacted whole, and in more shapes for a job that was given them.
   std::map<std::string, std::string> known_secrets;
   std::shared_ptr<const OperatorRules> rules;  // may be null
+  bool stock_rules = true;
 };
 
 using SecretNames = std::set<std::string>;
@@ -105,6 +106,10 @@ class Scrubber final : public Redactor {
   // one. Throws Failure if a name is unknown.
   [[nodiscard]] std::shared_ptr<const Scrubber> given(const SecretNames& names,
                                                       Reach reach = Reach::kAcrossLines) const;
+
+  // The same for values that need not be configured any more. Each is reported under its name. It is made afresh.
+  [[nodiscard]] std::shared_ptr<const Scrubber> given(const SecretNames& names,
+                                                      const std::map<std::string, std::string>& others) const;
 
  private:
   struct Engine;

@@ -1,6 +1,6 @@
 glovebox_folder(
-  SOURCES connection.cpp cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp roles.cpp stalls.cpp
-          table.cpp url.cpp value.cpp
+  SOURCES connection.cpp cursor.cpp database.cpp file_store.cpp inserts.cpp migrations.cpp roles.cpp snapshot.cpp
+          stalls.cpp table.cpp url.cpp value.cpp workspace_store.cpp
   USES core
   PRIVATE PkgConfig::pqxx PkgConfig::pq)
 

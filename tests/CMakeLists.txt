@@ -16,7 +16,7 @@ function(glovebox_tests)
 endfunction()
 
 # The commands and most of the auditor need real services, so e2e/ tests them through the built program.
-foreach(folder core store scrubber policy executor ingest auditor pipeline)
+foreach(folder core store scrubber egress policy executor ingest auditor pipeline)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(fuzz)

@@ -1,12 +1,12 @@
 // `keys issue`, `list` and `revoke`.
 #include "auditor/agent_keys.h"
 
-#include "auditor/ring.h"
 #include "cli/asker.h"
 #include "cli/commands/commands.h"
 #include "cli/json.h"
 #include "cli/secrets.h"
 #include "cli/services.h"
+#include "cli/signing.h"
 #include "core/clock.h"
 #include "core/encoding.h"
 #include "core/files.h"
@@ -26,18 +26,6 @@ struct Arguments {
   bool api = false;
   std::string console;
   AskerArguments asker{.reason = "none given"};
-};
-
-// The log, opened for an act that the key ring signs.
-struct Registrar {
-  explicit Registrar(const Settings& settings)
-      : keys(load_key_ring(settings)), database(open_history(compliance_url(settings))), journal(*database, {}) {
-    auditor::adopt_ring(journal, keys);
-  }
-
-  KeyRing keys;
-  std::unique_ptr<store::Database> database;
-  auditor::Journal journal;
 };
 
 int refuse(const Error& error) {
@@ -83,11 +71,11 @@ int issue(const Invocation& invocation, const Arguments& given) {
   }
   const auditor::Asker asker = given.asker.asker(settings);
   const auto [key, secret] = make_key(given);
-  Registrar registrar(settings);
+  Signing signing(settings);
   if (!given.out.empty() && !create_file(std::filesystem::absolute(given.out), secret, 0600)) {
     throw Failure(fmt::format("{} exists; give --out a new path", given.out));
   }
-  const auto seq = auditor::issue_key(registrar.journal, registrar.keys, asker, key);
+  const auto seq = auditor::issue_key(signing.journal, signing.keys, asker, key);
   if (!seq) return refuse(seq.error());
 
   const bool prints_key = !secret.empty() && given.out.empty();
@@ -130,10 +118,10 @@ int list(const Invocation& invocation, const Arguments& given) {
 
 int revoke(const Invocation& invocation, const Arguments& given) {
   const auditor::Asker asker = given.asker.asker(invocation.settings);
-  Registrar registrar(invocation.settings);
+  Signing signing(invocation.settings);
   std::int64_t denied = 0;
   const auto seq = auditor::revoke_key(
-      registrar.journal, registrar.keys, asker, given.key_id,
+      signing.journal, signing.keys, asker, given.key_id,
       [&](store::Transaction& transaction) { denied = ingest::Inbox::revoke(transaction, given.key_id); });
   if (!seq) return refuse(seq.error());
   invocation.json ? print_json({{"key_id", given.key_id}, {"denied_jobs", denied}, {"seq", *seq}})

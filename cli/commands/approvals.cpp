@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
-#include "auditor/ring.h"
 #include "cli/asker.h"
 #include "cli/commands/commands.h"
 #include "cli/sections.h"
 #include "cli/services.h"
+#include "cli/signing.h"
 #include "ingest/inbox.h"
 
 namespace glovebox::cli {
@@ -61,8 +61,8 @@ int list(const Invocation& invocation, const Arguments& given) {
 
 void print_job(const Json& shown) {
   std::vector<std::vector<std::string>> fields;
-  for (const char* name : {"id", "agent_id", "user_id", "state", "held_at", "expires_at", "profile", "language",
-                           "secrets", "labels", "limits", "request_digest", "seq", "decision"}) {
+  for (const char* name : {"id", "agent_id", "user_id", "state", "held_at", "expires_at", "profile", "workspace",
+                           "language", "secrets", "labels", "limits", "request_digest", "seq", "decision"}) {
     if (const Json value = shown.value(name, Json()); !value.empty()) fields.push_back({name, plain(value)});
   }
   print_table(fields);
@@ -89,15 +89,12 @@ int show(const Invocation& invocation, const Arguments& given) {
 int decide(const Invocation& invocation, const Arguments& given, bool approves) {
   const Settings& settings = invocation.settings;
   const auditor::Asker asker = given.asker.asker(settings);
-  const KeyRing keys = load_key_ring(settings);
-  const auto database = open_history(compliance_url(settings));
-  auditor::Journal journal(*database, {});
-  auditor::adopt_ring(journal, keys);
-  const auto key = find_key(*database, keys.public_keys(), given);
+  Signing signing(settings);
+  const auto key = find_key(*signing.database, signing.keys.public_keys(), given);
   if (!key) return kExitFailed;
 
   const auto wake = [&](store::Transaction& transaction) { ingest::Inbox::wake(transaction, *key); };
-  const auto seq = auditor::decide_held(journal, keys, asker, {*key, approves, given.digest}, wake);
+  const auto seq = auditor::decide_held(signing.journal, signing.keys, asker, {*key, approves, given.digest}, wake);
   if (!seq) {
     say("glovebox: " + seq.error().message);
     return kExitFailed;

@@ -22,6 +22,8 @@ void print_execution(const Json& shown) {
   if (const Json& behaviour = shown.at("behaviour"); behaviour.is_object()) {
     print_list(behaviour.at("events"), {"KIND", "TARGET", "COUNT", "ROUTINE"});
   }
+  print_list(shown.at("connections"),
+             {"HOST", "PORT", "ADDRESS", "BYTES_SENT", "BYTES_RECEIVED", "CREDENTIAL", "ENDING"});
   print_list(shown.at("findings"), {"SEVERITY", "RULE", "LINE", "EXPLANATION"});
   print_list(shown.at("records"), {"SEQ", "HASH"});
 }

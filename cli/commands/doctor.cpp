@@ -29,10 +29,25 @@ class Examination {
   std::vector<Check> checks;
 };
 
+// Those that some agent's job could run on.
+void examine_backends(Examination& examination, const Settings& settings, policy::Names names,
+                      const executor::Options& options) {
+  names.erase(std::string(kNamespaceBackend));
+  for (const std::string& name : names) {
+    examination.check("backend " + name, "Install its runtime, or correct [backends]; see docs/isolation.md.", [&] {
+      executor::Backends backends = open_backends(settings, options);
+      const std::string image = backends.get(name).image();
+      return image.empty() ? "starts, with the host's runtimes" : "starts, with the image " + image;
+    });
+  }
+}
+
 void examine_host(Examination& examination, const Settings& settings) {
   executor::Options options;
+  policy::Names backends;
   const bool configured = examination.check("configuration", "Correct the file; see docs/configuration.md.", [&] {
-    or_throw(policy::load_profiles(settings.config));
+    backends = or_throw(policy::load_profiles(settings.config)).backends();
+    or_throw(executor::load_oci_settings(settings.config));
     options = executor_options(settings);
     return settings.config.empty() ? "the defaults" : settings.config.string();
   });
@@ -40,7 +55,9 @@ void examine_host(Examination& examination, const Settings& settings) {
     return fmt::format("the rules load; configured secrets: {}",
                        worker_scrubber_options(settings).known_secrets.size());
   });
-  if (configured) std::ranges::move(executor::check_host(options), std::back_inserter(examination.checks));
+  if (!configured) return;
+  std::ranges::move(executor::check_host(options), std::back_inserter(examination.checks));
+  examine_backends(examination, settings, std::move(backends), options);
 }
 
 void examine_broker(Examination& examination, const Settings& settings) {

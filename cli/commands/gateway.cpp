@@ -86,7 +86,10 @@ Expected<auditor::Filter> filter_of(const gateway::Fields& fields, const Setting
                                                                        {"partition", &filter.partitions},
                                                                        {"offset", &filter.offsets},
                                                                        {"granted", &filter.granted},
-                                                                       {"trace-id", &filter.trace_ids}};
+                                                                       {"trace-id", &filter.trace_ids},
+                                                                       {"workspace", &filter.workspaces},
+                                                                       {"backend", &filter.backends},
+                                                                       {"host", &filter.hosts}};
   for (const auto& [name, value] : fields) {
     if (!lists.contains(name)) return fail("there is no filter named {}", name);
     lists.at(name)->push_back(value);

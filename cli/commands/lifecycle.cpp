@@ -3,13 +3,13 @@
 
 #include "auditor/erasure.h"
 #include "auditor/holds.h"
-#include "auditor/ring.h"
 #include "cli/asker.h"
 #include "cli/commands/commands.h"
 #include "cli/dates.h"
 #include "cli/json.h"
 #include "cli/secrets.h"
 #include "cli/services.h"
+#include "cli/signing.h"
 #include "core/clock.h"
 
 namespace glovebox::cli {
@@ -26,18 +26,6 @@ struct Arguments {
   std::vector<std::string> older_than;  // a list, so that an empty value can be told from none
   bool dry_run = false;
   bool all = false;
-};
-
-// The database, for an act that is signed with this ring.
-struct Signing {
-  explicit Signing(const Settings& settings)
-      : keys(load_key_ring(settings)), database(open_history(compliance_url(settings))), journal(*database, {}) {
-    auditor::adopt_ring(journal, keys);
-  }
-
-  KeyRing keys;
-  std::unique_ptr<store::Database> database;
-  auditor::Journal journal;
 };
 
 auditor::Selector read_selector(const Arguments& given, const Settings& settings) {
@@ -76,6 +64,7 @@ void print_receipt(const auditor::ErasureReceipt& receipt, bool dry_run, bool js
     print_json({{"dry_run", dry_run},
                 {"erased", describe(receipt.erased)},
                 {"files", receipt.files.size()},
+                {"workspaces", receipt.workspaces.size()},
                 {"held", describe(receipt.held)},
                 {"holds", receipt.holds},
                 {"in_progress", receipt.in_progress},
@@ -87,6 +76,7 @@ void print_receipt(const auditor::ErasureReceipt& receipt, bool dry_run, bool js
   print_table(
       {{dry_run ? "Would erase" : "Erased", spell(receipt.erased)},
        {"Stored files", std::to_string(receipt.files.size())},
+       {"Workspaces", std::to_string(receipt.workspaces.size())},
        {"On hold", spell(receipt.held) + holds},
        {"In progress", fmt::format("{}{}", receipt.in_progress,
                                    receipt.in_progress > 0 ? "; erase again once they have finished" : "")},

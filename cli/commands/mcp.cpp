@@ -18,6 +18,7 @@ struct Arguments {
   std::string agent_id = "mcp";
   std::string profile = "default";
   std::string user_id;
+  std::string workspace;
   std::int64_t timeout_s = 600;
 };
 
@@ -68,11 +69,13 @@ class Executor {
 
 int mcp(const Invocation& invocation, const Arguments& given) {
   if (!ingest::is_id(given.agent_id)) throw Failure(fmt::format("--agent {}", ingest::kIdRule));
+  if (!given.workspace.empty() && !ingest::is_id(given.workspace))
+    throw Failure(fmt::format("--workspace {}", ingest::kIdRule));
   std::signal(SIGPIPE, SIG_IGN);
   const scrubber::Scrubber scrubber(readable_secrets(invocation.settings));
   TextInput input("-");
   Executor executor(invocation, std::chrono::seconds(given.timeout_s));
-  gateway::serve_mcp({given.agent_id, given.profile, given.user_id, scrubber,
+  gateway::serve_mcp({given.agent_id, given.profile, given.user_id, given.workspace, scrubber,
                       [&] { return input.next_line(8 * kMaxMessageBytes); },
                       [](const std::string& line) { write_all(STDOUT_FILENO, line + "\n"); },
                       [&](const auto&... call) { return executor.execute(call...); }});
@@ -88,6 +91,7 @@ void add_mcp_command(Command root) {
                [given](const Invocation& call) { return mcp(call, *given); });
   command.option("--agent", given->agent_id, "The agent as which its jobs run (default: mcp)");
   command.option("--profile", given->profile, "The profile to run them under");
+  command.option("--workspace", given->workspace, "A workspace, so that files are kept between calls");
   command.option("--user", given->user_id, "The user for whom the agent acts");
   command.option("--timeout", given->timeout_s, "Cancel a job after this many seconds without a result (default: 600)")
       .within(1, 86'400);

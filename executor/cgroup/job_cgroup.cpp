@@ -71,10 +71,25 @@ void limit_cpu_share(const Cgroup& cgroup, std::int64_t percent) {
 
 }  // namespace
 
-JobCgroup::JobCgroup(std::span<const Cgroup> parents, const std::string& name, const Limits& limits) {
+JobCgroup::JobCgroup(std::span<const Cgroup> parents, const std::string& name) {
   cgroups_.reserve(parents.size());
   for (const Cgroup& parent : parents) cgroups_.push_back(Cgroup::for_job(parent, name));
+}
 
+void JobCgroup::limit_container(Limits limits) {
+  // Most of any more would be cached pages, which the job could have for itself.
+  constexpr std::int64_t kMostRuntimeMb = 64;
+  if (const Cgroup* memory = giver_of(Control::kMemoryLimit)) {
+    const std::int64_t held =
+        read_number(*memory, memory->where().unified ? "memory.current" : "memory.usage_in_bytes");
+    limits.memory_mb += std::min((held >> 20) + 1, kMostRuntimeMb);
+  }
+  if (const Cgroup* pids = giver_of(Control::kProcessLimit)) limits.processes += read_number(*pids, "pids.current") - 1;
+  cpu_ms_before_ = cpu_ms().value_or(0);
+  limit(limits);
+}
+
+void JobCgroup::limit(const Limits& limits) const {
   if (const Cgroup* memory = giver_of(Control::kMemoryLimit)) limit_memory(*memory, limits.memory_mb);
   if (const Cgroup* cpu = giver_of(Control::kCpuShare)) limit_cpu_share(*cpu, limits.cpu_percent);
   if (const Cgroup* pids = giver_of(Control::kProcessLimit)) {
@@ -108,8 +123,9 @@ std::optional<int> JobCgroup::unified_folder() const {
 std::optional<std::int64_t> JobCgroup::cpu_ms() const {
   const Cgroup* cgroup = giver_of(Control::kCpuTimeLimit);
   if (cgroup == nullptr) return std::nullopt;
-  return cgroup->where().unified ? read_number(*cgroup, "cpu.stat", "usage_usec") / 1000
-                                 : read_number(*cgroup, "cpuacct.usage") / 1'000'000;
+  const std::int64_t total = cgroup->where().unified ? read_number(*cgroup, "cpu.stat", "usage_usec") / 1000
+                                                     : read_number(*cgroup, "cpuacct.usage") / 1'000'000;
+  return total - cpu_ms_before_;
 }
 
 std::optional<std::int64_t> JobCgroup::peak_memory_kb() const {

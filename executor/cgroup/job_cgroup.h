@@ -12,7 +12,11 @@ namespace glovebox::executor {
 // A reading is empty, or false, if its control is waived. Every method throws Failure if the kernel refuses.
 class JobCgroup {
  public:
-  JobCgroup(std::span<const Cgroup> parents, const std::string& name, const Limits& limits);
+  JobCgroup(std::span<const Cgroup> parents, const std::string& name);
+
+  void limit(const Limits& limits) const;
+  // For a container that is ready for its job. What it has used and holds so far is not counted against the job.
+  void limit_container(Limits limits);
 
   // The ways in: version 1 `tasks` files, and the version 2 folder if there is one.
   [[nodiscard]] std::vector<Fd> open_tasks_files() const;
@@ -31,6 +35,7 @@ class JobCgroup {
   [[nodiscard]] const Cgroup* giver_of(Control control) const noexcept;
 
   std::vector<Cgroup> cgroups_;
+  std::int64_t cpu_ms_before_ = 0;
 };
 
 }  // namespace glovebox::executor

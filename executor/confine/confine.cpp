@@ -42,34 +42,11 @@ void set_own(int proc, const char* file, std::string_view value) {
   if (!write_setting(proc, file, value)) must(-1, fmt::format("write /proc/{}", file));
 }
 
-// The sandbox's other namespaces belong to the parent of this one, so no capability gained here would reach them.
-void enter_own_user_namespace(int proc, const Identity& identity) {
-  must(::unshare(CLONE_NEWUSER | CLONE_NEWCGROUP), "create the job's user namespace");
-  set_own(proc, "self/uid_map", fmt::format("{} {} 1", kJobId, identity.uid));
-  set_own(proc, "self/gid_map", fmt::format("{} {} 1", kJobId, identity.gid));
-}
-
-void lower_limit(int resource, rlim_t value) {
-  rlimit limit{};
-  must(::getrlimit(resource, &limit), "read a resource limit");
-  limit.rlim_cur = limit.rlim_max = std::min(value, limit.rlim_max);
-  must(::setrlimit(resource, &limit), "set a resource limit");
-}
-
-void set_resource_limits() {
-  // A dump piped to a program ignores every limit but 1, which is also too small for a file.
-  lower_limit(RLIMIT_CORE, 1);
-  // A real-time task is outside the CPU share.
-  lower_limit(RLIMIT_RTPRIO, 0);
-  lower_limit(RLIMIT_NICE, 0);
-}
-
 // Until the job brings its own, stdin only keeps its number taken.
-void take_standard_streams(std::span<const Fd> fds) {
-  must(::dup2(fds[kStdoutFd].get(), STDIN_FILENO), "replace stdin");
-  must(::dup2(fds[kStdoutFd].get(), STDOUT_FILENO), "connect stdout");
-  must(::dup2(fds[kStderrFd].get(), STDERR_FILENO), "connect stderr");
-  close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds[kReportFd].get()});
+void take_standard_streams(int out, int err) {
+  must(::dup2(out, STDIN_FILENO), "replace stdin");
+  must(::dup2(out, STDOUT_FILENO), "connect stdout");
+  must(::dup2(err, STDERR_FILENO), "connect stderr");
 }
 
 long install_filter(std::span<sock_filter> instructions, unsigned long flags) {
@@ -114,18 +91,45 @@ void filter_system_calls(const LauncherPlan& plan, int report) {
 
 }  // namespace
 
-void confine(const Confinement& confinement, std::span<const Fd> fds) {
-  const LauncherPlan& plan = confinement.plan;
+void enter_sandbox(const Confinement& confinement, std::span<const Fd> fds) {
   join_cgroups(fds.subspan(kFirstCgroupFd));
   join_sandbox(fds[kInitFd].get());
   set_own(confinement.proc.get(), "self/oom_score_adj", "1000");  // a host short of memory kills jobs first
-  take_identity(plan.job_identity);
-  enter_own_user_namespace(confinement.proc.get(), plan.job_identity);
-  take_standard_streams(fds);
-  set_resource_limits();
+  take_identity(confinement.plan.job_identity);
+}
+
+// The sandbox's other namespaces belong to the parent of this one, so no capability gained here would reach them.
+void enter_user_namespace(int proc, int more_namespaces, uid_t inside) {
+  const Identity outside{::geteuid(), ::getegid()};
+  must(::unshare(CLONE_NEWUSER | more_namespaces), "create the job's user namespace");
+  set_own(proc, "self/uid_map", fmt::format("{} {} 1", inside, outside.uid));
+  set_own(proc, "self/gid_map", fmt::format("{} {} 1", inside, outside.gid));
+}
+
+void set_resource_limits() {
+  // A dump piped to a program ignores every limit but 1, which is also too small for a file.
+  lower_limit(RLIMIT_CORE, 1);
+  // A real-time task is outside the CPU share.
+  lower_limit(RLIMIT_RTPRIO, 0);
+  lower_limit(RLIMIT_NICE, 0);
+}
+
+void restrain(const LauncherPlan& plan, int report, int out, int err) {
+  take_standard_streams(out, err);
+  // gVisor need not have `close_range`, and lacks these limits. They are set on its own processes.
+  if (!plan.container.own_kernel) {
+    close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report});
+    set_resource_limits();
+  }
   unblock_signals();
   drop_privileges();
-  if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan, fds[kReportFd].get());
+  if (plan.controls.has(Control::kSeccomp)) filter_system_calls(plan, report);
+}
+
+void confine(const Confinement& confinement, std::span<const Fd> fds) {
+  enter_sandbox(confinement, fds);
+  enter_user_namespace(confinement.proc.get(), CLONE_NEWCGROUP, kJobId);
+  restrain(confinement.plan, fds[kReportFd].get(), fds[kStdoutFd].get(), fds[kStderrFd].get());
 }
 
 JobPlan await_job(int report) noexcept {
@@ -144,8 +148,7 @@ JobPlan await_job(int report) noexcept {
 }
 
 void execute_job(const JobPlan& job, int report) noexcept {
-  const Report notice{.kind = Report::Kind::kExecuting};
-  ::send(report, &notice, sizeof notice, MSG_NOSIGNAL);  // unlike `sendmsg`, this does not wait to be observed
+  send_unobserved(report, Report::Kind::kExecuting);
   execute(job, report);
 }
 

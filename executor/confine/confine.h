@@ -18,6 +18,17 @@ struct Confinement {
 // socket are open, whatever any owner believes, so the caller must not return to code that would close others.
 void confine(const Confinement& confinement, std::span<const Fd> fds);
 
+// Its three steps. An OCI runtime is started after the first, and the container's job takes the other two.
+// The caller joins the sandbox and its cgroups, as the job's user.
+void enter_sandbox(const Confinement& confinement, std::span<const Fd> fds);
+// In a new user namespace, and any `more_namespaces`, its ids read as `inside`.
+void enter_user_namespace(int proc, int more_namespaces, uid_t inside);
+// It takes its output, and gives up every privilege.
+void restrain(const LauncherPlan& plan, int report, int out, int err);
+
+// Those that no job chooses: no core dump, and no raised priority.
+void set_resource_limits();
+
 // In a confined process, waits for the job and takes its stdin. Exits if the worker gives the sandbox up.
 JobPlan await_job(int report) noexcept;
 

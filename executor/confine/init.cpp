@@ -39,10 +39,9 @@ void mount_writable_folders(const Identity& owner, const Order& order) {
   }
 }
 
-// Of the files in /proc that any user can read, these can hold the host's own data.
 void mount_private_proc() {
   mount_proc("/proc");
-  for (const char* file : {"/proc/cmdline", "/proc/bootconfig", "/proc/keys", "/proc/key-users"}) {
+  for (const char* file : kCoveredFiles) {
     const int result = ::mount("/dev/null", file, nullptr, MS_BIND, nullptr);
     if (result != 0 && errno != ENOENT) must(result, "cover a file of /proc", Control::kPrivateProc);
   }
@@ -60,10 +59,13 @@ void forget_host_names() {
   must(::setdomainname("", 0), "clear the domain name");
 }
 
-void report_ready(int channel) {
+void report_ready(int channel, const Order& order) {
   const Fd self = open_pidfd(::getpid());
   const Fd disk(must(::open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open the job's disk"));
-  send_message(channel, Report{.kind = Report::Kind::kReady}, std::array{self.get(), disk.get()});
+  const Fd door = order.door != 0 ? listen_at_door() : Fd();
+  std::vector<int> fds = {self.get(), disk.get()};
+  if (door) fds.push_back(door.get());
+  send_message(channel, Report{.kind = Report::Kind::kReady}, fds);
 }
 
 }  // namespace
@@ -71,7 +73,11 @@ void report_ready(int channel) {
 void enter_new_sandbox(const LauncherPlan& plan, const Order& order) {
   must(::unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS), "create namespaces");
   mount_writable_folders(plan.job_identity, order);
-  if (plan.controls.has(Control::kPrivateProc)) mount_private_proc();
+  if (plan.is_oci()) {
+    mount_proc_for_runtime("/proc");
+  } else if (plan.controls.has(Control::kPrivateProc)) {
+    mount_private_proc();
+  }
   bring_up_loopback();
   forget_host_names();
 }
@@ -82,7 +88,7 @@ void run_init(const LauncherPlan& plan, const Order& order, int channel) noexcep
     enter_new_sandbox(plan, order);  // here and not in the launcher's fork, so that sandboxes are built in parallel
     drop_privileges();
     ::signal(SIGCHLD, SIG_IGN);  // the kernel then reaps the job's orphans
-    report_ready(channel);
+    report_ready(channel, order);
     receive_order(channel);  // none is ever sent: this waits for the worker's end to close
   } catch (const std::exception& failure) {
     report_failure(channel, failure);

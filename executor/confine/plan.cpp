@@ -90,13 +90,15 @@ Fd sealed_file(const char* name, std::string_view content) {
 
 Fd write_plan(const LauncherPlan& plan) {
   return Writer::write(plan.controls, plan.job_identity, plan.mounts, plan.system_mounts, plan.syscall_filter,
-                       plan.cgroup_folders);
+                       plan.cgroup_folders, plan.container.command, plan.container.spec, plan.container.init,
+                       plan.container.image_folder, plan.container.own_kernel);
 }
 
 LauncherPlan read_launcher_plan(int file) {
   LauncherPlan plan;
   Reader::read(file, plan.controls, plan.job_identity, plan.mounts, plan.system_mounts, plan.syscall_filter,
-               plan.cgroup_folders);
+               plan.cgroup_folders, plan.container.command, plan.container.spec, plan.container.init,
+               plan.container.image_folder, plan.container.own_kernel);
   return plan;
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,10 +25,27 @@ inline constexpr std::string_view kHostName = "sandbox";
 inline constexpr const char* kJobFolderOnDisk = "job";
 inline constexpr const char* kJobHomeOnDisk = "home";
 
+// Of the files in /proc that any user can read, these can hold the host's own data.
+inline constexpr std::array kCoveredFiles = {"/proc/cmdline", "/proc/bootconfig", "/proc/keys", "/proc/key-users"};
+
 // A user and group of the host.
 struct Identity {
   uid_t uid = 0;
   gid_t gid = 0;
+};
+
+// The root of an OCI launcher holds its containers' root, and each start mounts a folder for the bundle.
+inline constexpr const char* kContainerRoot = "/rootfs";
+inline constexpr const char* kBundleFolder = "/run";
+inline constexpr const char* kContainerInit = "/.glovebox/init";
+
+struct ContainerPlan {
+  std::vector<std::string> command;  // the OCI runtime's; if empty, the launcher confines jobs itself
+  std::string spec;                  // the bundle's config.json, which holds nothing of any job
+  std::string init;                  // the program at kContainerInit
+  std::string image_folder;          // empty for the host's files
+  std::string image_digest;
+  bool own_kernel = false;
 };
 
 struct LauncherPlan {
@@ -37,6 +55,9 @@ struct LauncherPlan {
   std::vector<std::string> system_mounts;
   std::string syscall_filter;               // a compiled BPF program
   std::vector<std::string> cgroup_folders;  // to remove when the launcher has ended
+  ContainerPlan container;
+
+  [[nodiscard]] bool is_oci() const { return !container.command.empty(); }
 };
 
 struct JobPlan {

@@ -84,12 +84,21 @@ void report_failure(int socket, const std::exception& failure) noexcept {
   send_message(socket, report);
 }
 
+void send_unobserved(int socket, Report::Kind kind) noexcept {
+  const Report report{.kind = kind};
+  ::send(socket, &report, sizeof report, MSG_NOSIGNAL);
+}
+
 std::optional<Message<Order>> receive_order(int socket) { return receive_body<Order>(socket); }
 
 std::optional<Message<Report>> receive_report(int socket) {
   auto report = receive_body<Report>(socket);
   if (report && report->body.kind == Report::Kind::kFailed) {
-    throw ControlFailure(report->body.control, report->body.cause.data());
+    // A container's reports are no more to be trusted than its job.
+    Report& body = report->body;
+    body.cause.back() = '\0';
+    const bool is_control = static_cast<std::size_t>(body.control) < kNames<Control>.size();
+    throw ControlFailure(is_control ? body.control : Control::kNamespaces, body.cause.data());
   }
   return report;
 }

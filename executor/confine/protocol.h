@@ -23,7 +23,7 @@ namespace glovebox::executor {
 // From the worker.
 struct Order {
   enum class Kind : std::int64_t {
-    kSetUp,     // first, and once; carries the LauncherPlan's file
+    kSetUp,     // first, and once; carries the LauncherPlan's file, or to a container the ContainerFd descriptors
     kPrepare,   // make an empty sandbox; carries the socket for its report, whose closing ends the sandbox
     kTemplate,  // start a template; carries the TemplateFd descriptors
     kStart,     // start a confined process in a sandbox; carries the StartFd descriptors
@@ -33,6 +33,8 @@ struct Order {
   std::int64_t disk_bytes = 0;      // kPrepare
   std::int64_t inodes = 0;          // kPrepare
   std::int64_t unified_cgroup = 0;  // kStart: 1 if the last descriptor is a cgroup v2 folder
+  std::int64_t door = 0;            // kPrepare: 1 if the sandbox is to listen at kDoorPort
+  std::int64_t processes = 0;       // kSetUp, to a container that has to count them itself
 };
 static_assert(std::has_unique_object_representations_v<Order>, "padding would carry bytes of the worker's memory");
 
@@ -45,14 +47,18 @@ enum RunFd : std::size_t { kPlanFd, kStdinFd, kRunFdCount };
 // The descriptors of a kTemplate order: the socket for the template's own orders, its plan, and its native module.
 enum TemplateFd : std::size_t { kTemplateOrdersFd, kTemplatePlanFd, kTemplateModuleFd };
 
-// The descriptors with which a sandbox reports that it is ready.
-enum ReadyFd : std::size_t { kReadyInitFd, kReadyDiskFd, kReadyFdCount };
+// The descriptors with which a sandbox reports that it is ready. The last comes only if it was asked for.
+enum ReadyFd : std::size_t { kReadyInitFd, kReadyDiskFd, kReadyDoorFd };
+
+// The descriptors that set a container up. The last comes only if its connections have to be bridged.
+enum ContainerFd : std::size_t { kContainerPlanFd, kContainerOutFd, kContainerErrFd, kContainerBridgeFd };
 
 // How the job's first process ended, and what it and the children that it waited for used.
 struct Exit {
   int wait_status = 0;
   std::int64_t cpu_ms = 0;
   std::int64_t memory_kb = 0;
+  int crowded = 0;  // not 0 if a container that counts its processes met the limit
 };
 
 // To the worker.
@@ -88,6 +94,9 @@ bool send_message(int socket, const Order& order, std::span<const int> fds) noex
 bool send_message(int socket, const Report& report, std::span<const int> fds = {}) noexcept;
 bool hand_over_listener(int socket, int listener) noexcept;
 void report_failure(int socket, const std::exception& failure) noexcept;
+
+// Unlike `sendmsg`, this does not wait to be observed.
+void send_unobserved(int socket, Report::Kind kind) noexcept;
 
 // Both block, and give nothing once the other end has gone. Descriptors are missing if the receiver has no room for
 // them. A kFailed report is thrown as ControlFailure.

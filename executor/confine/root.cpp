@@ -8,6 +8,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "core/embedded.h"
 #include "executor/confine/system.h"
@@ -15,6 +16,7 @@
 namespace glovebox::embedded {
 std::span<const EmbeddedFile> python_support();
 std::span<const EmbeddedFile> retry_library();
+std::span<const EmbeddedFile> stat_library();
 }  // namespace glovebox::embedded
 
 namespace glovebox::executor {
@@ -44,18 +46,54 @@ Piece copy_read_only(const std::string& path, std::uint64_t attributes) {
   return {.tree = std::move(tree)};
 }
 
-Pieces gather_pieces(const LauncherPlan& plan) {
-  Pieces pieces;
-  for (const std::string& path : plan.system_mounts) {
-    std::error_code absent;
-    const fs::file_status status = fs::symlink_status(path, absent);
-    if (fs::is_symlink(status)) {
-      pieces[path].link = fs::read_symlink(path);
-    } else if (fs::exists(status)) {
-      pieces[path] = copy_read_only(path, MOUNT_ATTR_NODEV);
+// Skipped if it is absent. A link stays a link.
+void take(Pieces& pieces, const fs::path& place, const fs::path& source) {
+  std::error_code absent;
+  const fs::file_status status = fs::symlink_status(source, absent);
+  if (fs::is_symlink(status)) {
+    pieces[place].link = fs::read_symlink(source);
+  } else if (fs::exists(status)) {
+    pieces[place] = copy_read_only(source, MOUNT_ATTR_NODEV);
+  }
+}
+
+// All of an image but what a sandbox has of its own. No link of the image is followed, since it would lead to the host.
+void take_image(Pieces& pieces, const fs::path& image, const fs::path& folder) {
+  static const std::set<fs::path> kOwn = {
+      "/proc",        "/sys",        "/dev",       "/tmp",       kJobFolder,           kJobHome,
+      kSupportFolder, "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ld.so.preload"};
+  for (const fs::directory_entry& entry : fs::directory_iterator(image / folder.relative_path())) {
+    const fs::path place = folder / entry.path().filename();
+    if (place == "/etc" || place == "/home") {
+      if (fs::is_directory(entry.symlink_status())) take_image(pieces, image, place);
+    } else if (!kOwn.contains(place)) {
+      take(pieces, place, entry.path());
     }
   }
+}
+
+Pieces gather_for_job(const LauncherPlan& plan) {
+  Pieces pieces;
+  if (!plan.container.image_folder.empty()) {
+    take_image(pieces, plan.container.image_folder, "/");
+    return pieces;
+  }
+  for (const std::string& path : plan.system_mounts) take(pieces, path, path);
   for (const std::string& path : plan.mounts) pieces[path] = copy_read_only(path, MOUNT_ATTR_NODEV);
+  return pieces;
+}
+
+// An OCI runtime sees little more of the host than its job does.
+Pieces gather_for_runtime(const ContainerPlan& plan) {
+  Pieces pieces;
+  for (const char* path : {"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/dev/tty"}) {
+    take(pieces, path, path);
+  }
+  pieces[plan.command.front()] = copy_read_only(plan.command.front(), MOUNT_ATTR_NODEV);
+  return pieces;
+}
+
+void add_devices(Pieces& pieces) {
   for (const char* device : {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}) {
     pieces[device] = copy_read_only(device, MOUNT_ATTR_NOEXEC);
   }
@@ -63,11 +101,10 @@ Pieces gather_pieces(const LauncherPlan& plan) {
   pieces["/dev/stdin"].link = "/proc/self/fd/0";
   pieces["/dev/stdout"].link = "/proc/self/fd/1";
   pieces["/dev/stderr"].link = "/proc/self/fd/2";
-  return pieces;
 }
 
-void write_new_file(const fs::path& path, std::string_view content) {
-  const Fd file(must(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644),
+void write_new_file(const fs::path& path, std::string_view content, mode_t mode = 0644) {
+  const Fd file(must(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
                      fmt::format("create {}", path.string()), kRoot));
   write_all(file.get(), content);
 }
@@ -86,8 +123,7 @@ void lay_out_skeleton() {
   }
 }
 
-void preload_retry_library() {
-  const EmbeddedFile& library = embedded::retry_library().front();
+void preload(const EmbeddedFile& library) {
   const fs::path path = fs::path(kSupportFolder) / library.name;
   write_new_file(path.relative_path(), library.content);
   write_new_file("etc/ld.so.preload", path.string() + "\n");
@@ -111,6 +147,30 @@ void attach(const fs::path& path, const Piece& piece) {
   must(::move_mount(piece.tree.get(), "", AT_FDCWD, place.c_str(), MOVE_MOUNT_F_EMPTY_PATH), action, kRoot);
 }
 
+// In the working folder.
+void lay_out_job_root(const LauncherPlan& plan, const Pieces& pieces) {
+  lay_out_skeleton();
+  if (plan.container.own_kernel) {
+    preload(embedded::stat_library().front());
+  } else if (plan.controls.has(Control::kObservation)) {
+    preload(embedded::retry_library().front());
+  }
+  for (const auto& [path, piece] : pieces) attach(path, piece);
+}
+
+void lay_out_oci_root(const LauncherPlan& plan, const Pieces& for_runtime, const Pieces& for_job) {
+  const fs::path container = fs::path(kContainerRoot).relative_path();
+  lay_out_skeleton();
+  for (const fs::path folder : {kContainerRoot, kBundleFolder, "/sys/fs/cgroup"}) {
+    fs::create_directories(folder.relative_path());
+  }
+  for (const auto& [path, piece] : for_runtime) attach(path, piece);
+  must(::chdir(container.c_str()), "enter the container's root", kRoot);
+  lay_out_job_root(plan, for_job);
+  write_new_file(fs::path(kContainerInit).relative_path(), plan.container.init, 0755);
+  must(::chdir(".."), "leave the container's root", kRoot);
+}
+
 void leave_the_host() {
   must(::syscall(SYS_pivot_root, ".", "."), "change the root", kRoot);
   must(::umount2(".", MNT_DETACH), "detach the host's files", kRoot);
@@ -126,16 +186,28 @@ void mount_proc(const char* target) {
        "mount a new /proc", Control::kPrivateProc);
 }
 
+void mount_proc_for_runtime(const char* target) {
+  must(::mount("proc", target, "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mount a new /proc",
+       Control::kPrivateProc);
+}
+
 void enter_runtime_root(const LauncherPlan& plan) {
   must(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
-  const Pieces pieces = gather_pieces(plan);
-  must(::mount("root", kStage, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755"), "mount the new root", kRoot);
+  Pieces for_job = gather_for_job(plan);
+  Pieces for_runtime = plan.is_oci() ? gather_for_runtime(plan.container) : Pieces();
+  add_devices(plan.is_oci() ? for_runtime : for_job);
+  // gVisor remounts its root without these flags, which it may not clear. No device or set-id file is written here.
+  const unsigned long flags = plan.container.own_kernel ? 0 : MS_NOSUID | MS_NODEV;
+  must(::mount("root", kStage, "tmpfs", flags, "mode=755"), "mount the new root", kRoot);
   must(::chdir(kStage), "enter the new root", kRoot);
-  lay_out_skeleton();
-  if (plan.controls.has(Control::kObservation)) preload_retry_library();
-  for (const auto& [path, piece] : pieces) attach(path, piece);
   // The kernel lets a sandbox mount its own proc only where one is in full view already.
-  if (plan.controls.has(Control::kPrivateProc)) mount_proc("proc");
+  if (plan.is_oci()) {
+    lay_out_oci_root(plan, for_runtime, for_job);
+    mount_proc_for_runtime("proc");
+  } else {
+    lay_out_job_root(plan, for_job);
+    if (plan.controls.has(Control::kPrivateProc)) mount_proc("proc");
+  }
   leave_the_host();
 }
 

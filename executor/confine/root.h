@@ -10,5 +10,7 @@ void enter_runtime_root(const LauncherPlan& plan);
 
 // Mounts at `target` a read-only proc for the caller's pid namespace.
 void mount_proc(const char* target);
+// A writable one, in which an OCI runtime maps ids. No job sees it.
+void mount_proc_for_runtime(const char* target);
 
 }  // namespace glovebox::executor

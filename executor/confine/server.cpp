@@ -14,14 +14,6 @@
 namespace glovebox::executor {
 namespace {
 
-Fd watch_children() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::sigaddset(&signals, SIGCHLD);
-  must(::sigprocmask(SIG_BLOCK, &signals, nullptr), "block SIGCHLD");
-  return Fd(must(::signalfd(-1, &signals, SFD_CLOEXEC), "watch child processes"));
-}
-
 std::int64_t milliseconds(const timeval& time) { return time.tv_sec * 1000 + time.tv_usec / 1000; }
 
 // Chooses the pid namespace of the caller's next children.
@@ -29,10 +21,11 @@ void bear_children_beside(int pidfd) { must(::setns(pidfd, CLONE_NEWPID), "choos
 
 }  // namespace
 
-Server::Server(Confinement confinement, int orders, OtherOrders other_orders)
+Server::Server(Confinement confinement, int orders, OtherOrders other_orders, Start starter)
     : confinement_(std::move(confinement)),
       orders_(orders),
       other_orders_(std::move(other_orders)),
+      start_(starter),
       self_(open_pidfd(::getpid())),
       child_signals_(watch_children()) {}
 
@@ -74,7 +67,7 @@ std::optional<int> Server::start(Message<Order>& order) {
   const int report = fds[kReportFd].get();
   try {
     if (unified) fds.pop_back();
-    confine(confinement_, fds);
+    start_(confinement_, fds);
     for (Fd& closed : fds) closed.release();
     return report;
   } catch (const std::exception& failure) {
@@ -91,6 +84,11 @@ void Server::reap() {
   for (pid_t child = 0; (child = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
     const auto job = running_.extract(child);
     if (!job) continue;  // a sandbox's pid 1, or a template
+    // An OCI runtime leaves its container running, and that reports its own end.
+    if (confinement_.plan.is_oci() && status == 0) {
+      send_message(job.mapped().report.get(), Report{.kind = Report::Kind::kReady});
+      continue;
+    }
     const Exit exit{status, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime), usage.ru_maxrss};
     send_message(job.mapped().report.get(), Report{.kind = Report::Kind::kExited, .exit = exit});
     kill_by_pidfd(job.mapped().init.get());

@@ -19,7 +19,10 @@ class Server {
   // Obeys an order other than kStart. Its children are born in the server's own pid namespace.
   using OtherOrders = std::function<void(const Confinement&, const Message<Order>&)>;
 
-  Server(Confinement confinement, int orders, OtherOrders other_orders = {});
+  // What a child of kStart does first.
+  using Start = void (*)(const Confinement&, std::span<const Fd>);
+
+  Server(Confinement confinement, int orders, OtherOrders other_orders = {}, Start starter = confine);
 
   // Like fork(), returns in more than one process: in the caller, with nothing, once the worker has gone, and in each
   // confined child, with its report socket. A child passes that to `await_job`, and closes it before any of the job's
@@ -39,6 +42,7 @@ class Server {
   Confinement confinement_;
   int orders_;
   OtherOrders other_orders_;
+  Start start_;
   Fd self_;
   Fd child_signals_;
   std::map<pid_t, Running> running_;

@@ -3,14 +3,18 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/sched.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+
+#include "core/door.h"
 
 namespace glovebox::executor {
 
@@ -80,6 +84,29 @@ bool write_setting(int folder, const char* name, std::string_view value) noexcep
   file.reset();
   errno = cause;
   return written;
+}
+
+void lower_limit(int resource, rlim_t value) {
+  rlimit limit{};
+  must(::getrlimit(resource, &limit), "read a resource limit");
+  limit.rlim_cur = limit.rlim_max = std::min(value, limit.rlim_max);
+  must(::setrlimit(resource, &limit), "set a resource limit");
+}
+
+Fd listen_at_door() {
+  Fd door(must(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"));
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(kDoorPort), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  must(::bind(door.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "bind the proxy's port");
+  must(::listen(door.get(), 256), "listen at the proxy's port");
+  return door;
+}
+
+Fd watch_children() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  must(::sigprocmask(SIG_BLOCK, &signals, nullptr), "block SIGCHLD");
+  return Fd(must(::signalfd(-1, &signals, SFD_CLOEXEC), "watch child processes"));
 }
 
 void unblock_signals() {

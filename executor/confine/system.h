@@ -1,6 +1,7 @@
 // The few kernel interfaces that the C library does not wrap, and the one way in which set-up fails.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -34,6 +35,14 @@ void close_all_except(std::vector<int> kept);
 // Writes a file of /proc or of a cgroup in one call. False, with errno set, if it cannot.
 bool write_setting(int folder, const char* name, std::string_view value) noexcept;
 
+// Sets the soft and the hard limit, unless the hard one is lower already.
+void lower_limit(int resource, rlim_t value);
+
+// A non-blocking listener at kDoorPort, on the loopback of the caller's network.
+Fd listen_at_door();
+
+// Blocks SIGCHLD, and gives a descriptor from which to read it.
+Fd watch_children();
 void unblock_signals();
 
 // Empties every capability set, for good.

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "core/ledger.h"
 #include "executor/observe/caller.h"
 #include "executor/observe/destination.h"
-#include "executor/observe/ledger.h"
 
 namespace glovebox::executor {
 

@@ -65,6 +65,7 @@ void held_job(const Visit& visit) {
                                       {"labels", "Labels"},
                                       {"language", "Language"},
                                       {"profile", "Profile"},
+                                      {"workspace", "Workspace"},
                                       {"secrets", "Secrets"},
                                       {"held_at", "Held (UTC)"},
                                       {"expires_at", "Expires"},

@@ -38,6 +38,16 @@ Html behaviour(const Json& observed) {
   return table({"Kind", "Call", "Target", "Times"}, rows);
 }
 
+Html connections(const Json& list) {
+  Html rows;
+  for (const Json& each : list) {
+    rows += Html("<tr><td><code>{}:{}</code></td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>",
+                 each.at("host"), each.at("port"), each.at("address"), each.at("bytes_sent"), each.at("bytes_received"),
+                 each.at("credential") == true ? "added" : "", each.at("ending"));
+  }
+  return table({"Host", "Address", "Bytes sent", "Received", "Credential", "Ending"}, rows);
+}
+
 Html redactions(const Json& result) {
   Html rows;
   for (const Json& each : member(result, "redactions")) {
@@ -89,6 +99,7 @@ void execution(const Visit& visit) {
   story += card("Errors", output(member(result, "stderr")));
   story += card("Files that came back", files(key, "output", member(result, "files")));
   story += card("What it did", behaviour(shown.at("behaviour")));
+  story += card("Connections", connections(shown.at("connections")));
   story += card("Standard input", output(member(request, "stdin")));
   story += card("Files that went in", files(key, "input", member(request, "files")));
 
@@ -99,6 +110,7 @@ void execution(const Visit& visit) {
                                           {"recorded_at", "Time (UTC)"},
                                           {"language", "Language"},
                                           {"profile", "Profile"},
+                                          {"workspace", "Workspace"},
                                           {"secrets", "Secrets"},
                                           {"auth", "Signed"},
                                           {"key_id", "Key"},
@@ -108,6 +120,7 @@ void execution(const Visit& visit) {
                                           {"memory_kb", "Memory KB"},
                                           {"attempt", "Attempt"},
                                           {"backend", "Sandbox"},
+                                          {"image", "Image"},
                                           {"controls", "Controls"},
                                           {"trace_id", "Trace"}}));
   side += card("Redactions", redactions(result));

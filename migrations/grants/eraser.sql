@@ -2,3 +2,4 @@
 GRANT EXECUTE ON FUNCTION audit.erase TO {role};
 GRANT SELECT (agent_id, request_id) ON glovebox.inbox TO {role};
 GRANT SELECT, DELETE ON glovebox.files TO {role};
+GRANT SELECT ON glovebox.workspaces TO {role};

@@ -146,10 +146,10 @@ class UnprivilegedWorker {
     for (const fs::path& folder : delegated_) remove_cgroup_tree(folder);
   }
 
-  std::string run(const std::string& code) {
+  std::string run(const std::string& code, const std::string& oci_backend = "") {
     stock_backend();
     const bool root = ::geteuid() == 0;
-    WorkerProcess worker(code, root ? 60'000 + ::getpid() % 4000 : ::geteuid());
+    WorkerProcess worker(code, root ? 60'000 + ::getpid() % 4000 : ::geteuid(), oci_backend);
     if (root) delegated_ = delegate_cgroups(worker.pid());
     worker.begin();
     return worker.account();
@@ -171,6 +171,14 @@ TEST(Unprivileged, JobsStartTheWayTheSuiteClaims) {
 
 TEST(Unprivileged, LimitsHold) {
   EXPECT_EQ(UnprivilegedWorker().run("python3 -c 'x = b\"x\" * (200 << 20)'"), "out_of_memory\n");
+}
+
+// tests/e2e/test_backends.py has the rest of their contract.
+TEST(Containers, AnOrdinaryUserRunsThemWithinLimits) {
+  for (const std::string backend : {"runc", "gvisor"}) {
+    EXPECT_EQ(UnprivilegedWorker().run("id -u; echo made > f; chmod 0 f", backend), "ok\n1000\nf=made\n") << backend;
+    EXPECT_EQ(UnprivilegedWorker().run("python3 -c 'x = b\"x\" * (200 << 20)'", backend), "out_of_memory\n") << backend;
+  }
 }
 
 TEST(Lifetime, AJobThatIsCalledOffEndsWithItsChildrenAndKeepsItsOutput) {

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "executor/confine/system.h"
+#include "executor/oci/oci_backend.h"
 #include "tests/executor/harness.h"
 
 namespace glovebox::executor {
@@ -20,9 +21,11 @@ void await_byte(int fd) {
   if (read_some(fd, byte) == 0) throw Failure("the other process has gone");
 }
 
-std::string run_one_job(const char* code) {
+std::string run_one_job(const char* code, const std::string& oci_backend) {
   try {
-    const auto backend = make_test_backend();
+    const auto backend = oci_backend.empty()
+                             ? make_test_backend()
+                             : make_oci_backend(or_throw(load_oci_settings({})).at(oci_backend), stock_options(), {});
     const Ran ran =
         run_on(*backend, {.language = "bash", .code = code, .limits = {.wall_ms = 60'000, .memory_mb = 64}});
     std::string account = fmt::format("{}\n{}", name_of(ran.status), ran.out);
@@ -35,7 +38,7 @@ std::string run_one_job(const char* code) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const std::string& code, std::optional<uid_t> user) {
+WorkerProcess::WorkerProcess(const std::string& code, std::optional<uid_t> user, const std::string& oci_backend) {
   std::array<int, 2> ends{};
   must(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
   channel_.reset(ends[0]);
@@ -44,7 +47,7 @@ WorkerProcess::WorkerProcess(const std::string& code, std::optional<uid_t> user)
   pid_ = must(::fork(), "fork");
   if (pid_ == 0) {
     ::dup2(far_end.get(), STDIN_FILENO);
-    ::execl("/proc/self/exe", "worker", kWorkerArgument, uid.c_str(), code.c_str(), nullptr);
+    ::execl("/proc/self/exe", "worker", kWorkerArgument, uid.c_str(), code.c_str(), oci_backend.c_str(), nullptr);
     ::_exit(1);
   }
   far_end.reset();
@@ -66,12 +69,12 @@ std::string WorkerProcess::account() {
 }
 
 std::optional<int> run_worker_if_asked(int argc, char** argv) {
-  if (argc != 4 || std::string_view(argv[1]) != kWorkerArgument) return std::nullopt;
+  if (argc != 5 || std::string_view(argv[1]) != kWorkerArgument) return std::nullopt;
   const auto uid = static_cast<uid_t>(std::stoul(argv[2]));
   if (uid != ::geteuid() && (::setgroups(0, nullptr) != 0 || ::setgid(uid) != 0 || ::setuid(uid) != 0)) return 1;
   write_all(STDIN_FILENO, "!");
   await_byte(STDIN_FILENO);
-  write_all(STDIN_FILENO, run_one_job(argv[3]));
+  write_all(STDIN_FILENO, run_one_job(argv[3], argv[4]));
   return 0;
 }
 

@@ -13,7 +13,7 @@ namespace glovebox::executor {
 class WorkerProcess {
  public:
   // Takes the user, if one is given, and then waits for `begin`.
-  WorkerProcess(const std::string& code, std::optional<uid_t> user = std::nullopt);
+  WorkerProcess(const std::string& code, std::optional<uid_t> user = std::nullopt, const std::string& oci_backend = "");
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();

@@ -1,1 +1,1 @@
-glovebox_tests(SOURCES store_test.cpp)
+glovebox_tests(SOURCES snapshot_test.cpp store_test.cpp)

@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     deadline: datetime
     retry: bool
     traceparent: str
+    workspace: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Request:
     deadline: datetime | None = None
     retry: bool | None = None
     traceparent: str | None = None
+    workspace: str | None = None
 
     def __post_init__(self) -> None:
         check_id("id", self.id)

@@ -5,7 +5,7 @@
 
 #include "core/behaviour.h"
 
-namespace glovebox::executor {
+namespace glovebox {
 
 inline constexpr const char* kUnknownTarget = "unknown";
 inline constexpr const char* kOtherTargets = "others";
@@ -52,4 +52,4 @@ class Ledger {
   Event others_{.count = 0};
 };
 
-}  // namespace glovebox::executor
+}  // namespace glovebox

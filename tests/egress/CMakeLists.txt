@@ -1,0 +1,1 @@
+glovebox_tests(SOURCES rules_test.cpp)
