@@ -20,7 +20,8 @@ std::set<std::int64_t> select_seqs(Transaction& transaction, const std::string& 
   return seqs;
 }
 
-// A hold keeps its filter in plain text, so once it is released it goes with the user, label or text that it names.
+// A hold keeps its filter in plain text, so once it is released it goes with the user, label, workspace or text that it
+// names.
 Seqs released_holds_naming(Transaction& transaction, const PublicKeys& keys, const Filter& filter) {
   const auto shares = [](const auto& these, const auto& those) {
     return std::ranges::find_first_of(these, those) != these.end();
@@ -31,8 +32,10 @@ Seqs released_holds_naming(Transaction& transaction, const PublicKeys& keys, con
     const auto is_spelled = [&](const std::string& text) {
       return spelled.find(lower_ascii(text)) != std::string::npos;
     };
-    if (hold.released && (shares(hold.filter.users, filter.users) || shares(hold.filter.texts, filter.users) ||
-                          shares(hold.filter.labels, filter.labels) || std::ranges::any_of(filter.texts, is_spelled))) {
+    if (hold.released &&
+        (shares(hold.filter.users, filter.users) || shares(hold.filter.texts, filter.users) ||
+         shares(hold.filter.labels, filter.labels) || shares(hold.filter.workspaces, filter.workspaces) ||
+         std::ranges::any_of(filter.texts, is_spelled))) {
       seqs.push_back(hold.seq);
     }
   }

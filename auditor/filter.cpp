@@ -56,6 +56,16 @@ std::string to_json(const Filter& filter) { return spell(filter, nullptr); }
 
 std::string to_tagged_json(const Filter& filter, const KeyRing& keys) { return spell(filter, &keys); }
 
+std::string to_counted_json(Filter filter) {
+  Json withheld = Json::object();
+  for (const auto& [name, values, tagged_name] : kLists) {
+    if (!tagged_name.empty() && !(filter.*values).empty()) withheld[name] = std::exchange(filter.*values, {}).size();
+  }
+  Json object = Json::parse(to_json(filter));
+  if (!withheld.empty()) object["withheld"] = withheld;
+  return object.dump();
+}
+
 Expected<Filter> filter_from_json(std::string_view json) {
   const Json object = Json::parse(json, nullptr, false);
   if (!object.is_object()) return fail("a filter must be a JSON object");

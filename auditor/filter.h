@@ -55,6 +55,8 @@ Expected<Filter> filter_from_json(std::string_view json);
 // As `to_json`, with `user_tags`, `label_tags` and so on in place of the text that is erased. It shows what was asked
 // for only to someone who has both the value and the key ring, and cannot be read back.
 std::string to_tagged_json(const Filter& filter, const KeyRing& keys);
+// The same with no key ring: `withheld` only counts that text.
+std::string to_counted_json(Filter filter);
 
 // Each of these gives SQL and appends its parameters, so several can go into one statement.
 using Parameters = std::vector<store::Value>;

@@ -110,16 +110,7 @@ class Writer {
 };
 
 std::string selector_of(const ExportOrder& order) {
-  if (order.tagger != nullptr) return to_tagged_json(order.filter, *order.tagger);
-  Filter plain = order.filter;
-  Json withheld = Json::object();
-  for (const auto& [name, values] :
-       {std::pair("users", &plain.users), std::pair("labels", &plain.labels), std::pair("texts", &plain.texts)}) {
-    if (!values->empty()) withheld[name] = std::exchange(*values, {}).size();
-  }
-  Json selector = Json::parse(to_json(plain));
-  if (!withheld.empty()) selector["withheld"] = withheld;
-  return selector.dump();
+  return order.tagger != nullptr ? to_tagged_json(order.filter, *order.tagger) : to_counted_json(order.filter);
 }
 
 Record record_export(store::Database& database, store::Transaction& snapshot, const ExportOrder& order,

@@ -87,7 +87,7 @@ class Parts {
 
   [[nodiscard]] std::string read_checked(const Json& descriptor) const {
     std::string text = read(path_of(descriptor));
-    if (digest_of(text) != descriptor.at("digest")) {
+    if (digest_of(text) != descriptor.at("digest").get<std::string>()) {
       throw Failure(fmt::format("{} does not match its digest", path_of(descriptor)));
     }
     return text;
