@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/names.h"
+#include "core/text.h"
 #include "scrubber/characters.h"
 #include "scrubber/detect/context.h"
 #include "scrubber/detect/detectors.h"
@@ -161,6 +162,18 @@ bool is_long_enough(const Pair& found) {
   return found.value.end - found.value.begin >= (setting ? kShortestSetting : kShortestValue);
 }
 
+// Compressed or random data spells `pw=` every few megabytes. Text in an old encoding has no such control bytes.
+bool is_chance(const Candidate& candidate, const Pair& found) {
+  const std::string_view text = candidate.text;
+  constexpr std::size_t kAround = 64;
+  if (candidate.keyword.end - candidate.keyword.begin > 4 || is_utf8(slice(text, found.value))) return false;
+  const auto is_control = [](unsigned char c) {
+    return c > 0 && c < ' ' && !is_one_of(static_cast<char>(c), "\t\r\n\x1b");
+  };
+  return std::ranges::any_of(last_bytes(text.substr(0, found.value.begin), kAround), is_control) ||
+         std::ranges::any_of(text.substr(found.value.end, kAround), is_control);
+}
+
 std::size_t report(std::string_view text, ByteRange value, std::vector<Match>& matches) {
   matches.push_back({value, std::string(slice(text, value))});
   // The value may end in the name of another: `pwd=x,password="y"`.
@@ -177,7 +190,7 @@ std::size_t detect(const Candidate& candidate, std::vector<Match>& matches, bool
                                 found->link != Link::kFlag && !WordsBack(found->name).next()->is(Sense::kPassword));
   };
   const bool secret = is_long_enough(*found) && (!needs_random() || is_generated(slice(text, found->value))) &&
-                      names_a_secret(*found) && is_secret(text, *found);
+                      names_a_secret(*found) && is_secret(text, *found) && !is_chance(candidate, *found);
   return secret ? report(text, found->value, matches) : after_rejecting(found->value);
 }
 

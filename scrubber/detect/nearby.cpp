@@ -138,6 +138,15 @@ bool follows_putty_header(std::string_view before) {
   return count < before.size() && before.substr(0, skip_back(before, count, is_digit)).ends_with("Private-Lines: ");
 }
 
+// As in a certificate, whose digits spell `kEY` by chance.
+bool continues_base64(std::string_view before) {
+  const std::size_t newline = skip_back(before, before.size(), is_blank) - 1;
+  if (newline == kNowhere || before[newline] != '\n') return false;
+  const std::size_t end = newline - (peek(before, newline - 1) == '\r' ? 1 : 0);
+  const std::size_t begin = skip_back(before, end, [](char c) { return is_alnum(c) || c == '+' || c == '/'; });
+  return (end - begin == 64 || end - begin == 76) && looks_generated(slice(before, {begin, end}));
+}
+
 void add(std::string_view text, ByteRange range, const Label& label, std::vector<Find>& finds) {
   finds.push_back({{range, std::string(slice(text, range))}, &label});
 }
@@ -163,6 +172,7 @@ const Label* label_for(std::string_view earlier, std::string_view text, ByteRang
   const Verdict verdict =
       has_secret_prefix(value) ? Verdict::kCredential : judge_context(before, value, is_alone(text, range.end));
   if (verdict == Verdict::kNothing || !looks_generated(value) || is_something_else(text, range)) return nullptr;
+  if (continues_base64(before) && !has_secret_prefix(value)) return nullptr;
   return verdict == Verdict::kService ? &labels().service : &labels().credential;
 }
 

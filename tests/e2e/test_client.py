@@ -4,6 +4,7 @@ import asyncio
 import http.server
 import json
 import os
+import random
 import subprocess
 import sys
 import threading
@@ -34,7 +35,7 @@ def settings(request, served):
 
 
 def test_results_batches_repeats_and_files_of_any_size(served, settings, tmp_path):
-    large = os.urandom(3 << 20)
+    large = random.Random(1).randbytes(3 << 20)
     (tmp_path / "in.csv").write_text("é\n")
     with Client(**settings) as client:
         early = client.submit("print('early')")

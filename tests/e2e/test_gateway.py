@@ -4,7 +4,7 @@ import contextlib
 import gzip
 import http.client
 import json
-import os
+import random
 import re
 import ssl
 from concurrent.futures import ThreadPoolExecutor
@@ -105,7 +105,7 @@ def test_jobs_can_be_left_asked_after_and_cancelled(box, call):
 
 def test_an_agent_sees_only_its_own(box, call):
     other = Caller(box.url, box.issue("other", "--api"))
-    content = os.urandom(3 << 20)
+    content = random.Random(1).randbytes(3 << 20)
     status, stored = call("POST", "/v1/files", content)
     job = {"id": "job", "code": "open('out', 'wb').write(open('in', 'rb').read()[::-1])"}
     job["files"] = [{"path": "in", "ref": stored["ref"]}]

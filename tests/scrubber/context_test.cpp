@@ -124,6 +124,7 @@ TEST(LookAlikes, AGeneratedValueWithAnotherMeaningStays) {
       "github.com/acme/oauth v0.0.0-20190101010101-{hex:12} h1:{base64:43}=",
       "\"Key\": \"reports/daily/{hex:32}.csv\"",
       "7,Stripe,{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}",
+      "{base64:59}51kEY\n{base64:43}=\n-----END CERTIFICATE-----",
       "Rotate the token\n{hex:40} Fix the build",
       "\"key\": 1.{digit:16}e-05",
       "key = EVP_PKEY_CTX_set_rsa_oaep_md5",
@@ -131,6 +132,13 @@ TEST(LookAlikes, AGeneratedValueWithAnotherMeaningStays) {
       "token_address: 0x{hex:40}",
       "GITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
   });
+}
+
+TEST(LookAlikes, AShortNameInRandomBytesStaysUnlessItsValueIsText) {
+  const std::string noise = "\x87\x02\xc9 PW=k\x8b\xe7_\xcarq\x13\xe5";
+  EXPECT_EQ(scrub(noise), noise);
+  EXPECT_EQ(scrub("\x87\x02 PW=k8rq7z\x13"), "\x87\x02 PW=[REDACTED:password]\x13");
+  EXPECT_EQ(scrub("caf\xe9 PW=gr\xfcn4711\n"), "caf\xe9 PW=[REDACTED:password]\n");
 }
 
 TEST(LookAlikes, TalkAboutPasswordsStays) {
