@@ -118,9 +118,10 @@ struct Report {
   std::optional<ReportedWorkspace> workspace;
 };
 
-enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef, kUnauthenticated, kUnknownRequest };
+enum class Cause { kMalformed, kConflict, kSecretInId, kUnknownRef, kUnauthenticated, kUnknownRequest, kWorkspaceHeld };
 constexpr auto names_of(Cause /*tag*/) {
-  return names("malformed", "conflict", "secret_in_id", "unknown_ref", "unauthenticated", "unknown_request");
+  return names("malformed", "conflict", "secret_in_id", "unknown_ref", "unauthenticated", "unknown_request",
+               "workspace_held");
 }
 
 // A message that cannot be used. It claims no key.

@@ -23,7 +23,7 @@ scrubber::Options with_key_ring(scrubber::Options options, const KeyRing& keys) 
   return options;
 }
 
-// A job with egress can have the worker hold 64 sockets, and a shell's usual limit is 1024.
+// A job with egress can have the worker hold 512 sockets, and a shell's usual limit is 1024.
 void allow_many_open_files() {
   rlimit files{};
   if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;

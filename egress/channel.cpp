@@ -85,6 +85,7 @@ void Channel::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::size_t size = std::min(bytes.size(), kPieceBytes);
     ERR_clear_error();
+    errno = 0;
     const ssize_t count = ssl_ ? SSL_write(ssl_.get(), bytes.data(), static_cast<int>(size))
                                : ::send(fd(), bytes.data(), size, MSG_NOSIGNAL);
     if (count > 0) {
@@ -92,8 +93,8 @@ void Channel::write(std::string_view bytes) {
       if (meter_) meter_(count, 0);
     } else if (!ssl_ && (errno == EAGAIN || errno == EINTR)) {
       await(POLLOUT);
-    } else if (!ssl_ || !await_tls(static_cast<int>(count))) {
-      throw Broken("the peer has stopped reading");
+    } else if (!ssl_ || errno == EPIPE || errno == ECONNRESET || !await_tls(static_cast<int>(count))) {
+      throw Unheard();
     }
   }
 }

@@ -22,6 +22,12 @@ class Broken : public Failure {
   using Failure::Failure;
 };
 
+// The peer takes no more. What it has sent may still be read.
+class Unheard : public Broken {
+ public:
+  Unheard() : Broken("the peer has stopped reading") {}
+};
+
 // Set once, by any thread, and then ends every wait.
 class Latch {
  public:

@@ -3,14 +3,17 @@
 namespace glovebox::egress {
 namespace {
 
-// Each connection carries one request, so that a client cannot send another host's down it.
-std::string render(std::string text, const Head& head) {
+bool wants_to_last(const Head& head) {
+  return head.knows_chunks && head.folded("connection").find("close") == std::string::npos;
+}
+
+std::string render(std::string text, const Head& head, bool lasting) {
   for (const auto& [name, value] : head.fields) {
     if (!is_for_one_hop(name)) text += fmt::format("{}: {}\r\n", name, value);
   }
   if (head.length) text += fmt::format("Content-Length: {}\r\n", *head.length);
   if (head.chunked) text += "Transfer-Encoding: chunked\r\n";
-  return text + "Connection: close\r\n\r\n";
+  return text + (lasting ? "\r\n" : "Connection: close\r\n\r\n");
 }
 
 // What the veil holds back is dropped if the body is cut short: it may be the start of the secret.
@@ -40,25 +43,40 @@ void require_readable(const Head& response) {
   }
 }
 
-void pass_response(Head head, MessageReader& response, const Head& request, Channel& job,
-                   const Forwarding& forwarding) {
+// False if the upstream stopped reading, as one does that has refused the request already.
+bool pass_request(const Head& head, MessageReader& request, Channel& upstream, const Forwarding& forwarding,
+                  bool lasting) {
+  try {
+    upstream.write(render(fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\n", head.method, head.target, forwarding.host),
+                          head, lasting));
+    copy_body(request, upstream, head.chunked);
+    return true;
+  } catch (const Unheard&) {
+    return false;
+  }
+}
+
+// Gives whether the connections still last.
+bool pass_response(Head head, MessageReader& response, const Head& request, Channel& job, const Forwarding& forwarding,
+                   bool lasting) {
   const bool has_body = request.method != "HEAD" && head.status != 204 && head.status != 304;
+  lasting = lasting && wants_to_last(head) && (!has_body || head.length || head.chunked);
   if (has_body && forwarding.new_veil) head.length.reset();
   head.chunked = has_body && !head.length && request.knows_chunks;
-  const std::string text = render(fmt::format("HTTP/1.1 {} {}\r\n", head.status, head.reason), head);
+  const std::string text = render(fmt::format("HTTP/1.1 {} {}\r\n", head.status, head.reason), head, lasting);
   job.write(forwarding.new_veil ? forwarding.new_veil()(text, true) : text);
   copy_body(response, job, head.chunked, forwarding.new_veil ? forwarding.new_veil() : Veil());
+  return lasting;
 }
 
 }  // namespace
 
-void forward(Head head, MessageReader& request, Channel& job, Channel& upstream, const Forwarding& forwarding,
+bool forward(Head head, MessageReader& request, Channel& job, Channel& upstream, const Forwarding& forwarding,
              bool& answering) {
   if (!forwarding.credentials.empty()) add_credentials(head, forwarding.credentials);
   if (head.folded("expect") == "100-continue") job.write("HTTP/1.1 100 Continue\r\n\r\n");
-  upstream.write(
-      render(fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\n", head.method, head.target, forwarding.host), head));
-  copy_body(request, upstream, head.chunked);
+  const bool lasting = forwarding.may_last && wants_to_last(head);
+  const bool heard = pass_request(head, request, upstream, forwarding, lasting);
 
   using Kind = MessageReader::Kind;
   for (std::string buffer;;) {
@@ -68,7 +86,7 @@ void forward(Head head, MessageReader& request, Channel& job, Channel& upstream,
     if (answer->status < 200) continue;
     if (forwarding.new_veil) require_readable(*answer);
     answering = true;
-    return pass_response(std::move(*answer), response, head, job, forwarding);
+    return pass_response(std::move(*answer), response, head, job, forwarding, lasting && heard) && buffer.empty();
   }
 }
 

@@ -58,8 +58,8 @@ class BeastParser final : public MessageReader::Parser, beast::http::basic_parse
                        error_code& /*error*/) override {
     head = {.method = std::string(method), .target = std::string(target), .knows_chunks = version >= 11};
   }
-  void on_response_impl(int status, Text reason, int /*version*/, error_code& /*error*/) override {
-    head = {.status = status, .reason = std::string(reason)};
+  void on_response_impl(int status, Text reason, int version, error_code& /*error*/) override {
+    head = {.status = status, .reason = std::string(reason), .knows_chunks = version >= 11};
   }
   // Trailers are dropped.
   void on_field_impl(beast::http::field /*field*/, Text name, Text value, error_code& /*error*/) override {
@@ -119,6 +119,11 @@ MessageReader::MessageReader(Kind kind, Channel& channel, std::string& buffer) :
 MessageReader::~MessageReader() = default;
 
 void MessageReader::advance() {
+  // Some servers leave out the space after a status that has no reason. Clients accept that, and the parser does not.
+  constexpr std::size_t kBareStatusBytes = std::string_view("HTTP/1.1 200").size();
+  if (!parser_->has_head && buffer_.starts_with("HTTP/") && buffer_.find('\r') == kBareStatusBytes) {
+    buffer_.insert(kBareStatusBytes, 1, ' ');
+  }
   const std::size_t used = buffer_.empty() ? 0 : parser_->feed(buffer_);
   buffer_.erase(0, used);
   if (used > 0) return;

@@ -10,8 +10,8 @@
 namespace glovebox::egress {
 namespace {
 
-// Connections that are served at once. Others wait their turn.
-constexpr std::size_t kMostThreads = 32;
+// Connections that are served at once. Others wait their turn, and clients keep idle ones open, so this is generous.
+constexpr std::size_t kMostThreads = 256;
 
 constexpr const char* kTrustFile = ".certificates.pem";
 
@@ -37,8 +37,10 @@ std::string own_hosts(const Grant& grant) {
 Proxy::Proxy(const Grant& grant, Tls& tls, std::vector<Injection> injections, std::function<Veil()> new_veil)
     : context_{grant, tls, std::move(injections), std::move(new_veil)} {}
 
-InputFile Proxy::trust_file() const {
-  return {kTrustFile, context_.tls.bundle(context_.grant.certificates, !context_.injections.empty())};
+// wget takes no variable for its authorities.
+std::vector<InputFile> Proxy::home_files(std::string_view home_folder) const {
+  return {{kTrustFile, context_.tls.bundle(context_.grant.certificates, !context_.injections.empty())},
+          {".wgetrc", fmt::format("ca_certificate = {}/{}\n", home_folder, kTrustFile)}};
 }
 
 std::map<std::string, std::string> Proxy::environment(std::string_view home_folder) const {

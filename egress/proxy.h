@@ -19,8 +19,8 @@ class Proxy {
   Proxy& operator=(const Proxy&) = delete;
   ~Proxy() { stop(); }
 
-  // What a job needs in order to use it: a file for its home, which is at `home_folder`, and variables.
-  [[nodiscard]] InputFile trust_file() const;
+  // What a job needs in order to use it: files for its home, which is at `home_folder`, and variables.
+  [[nodiscard]] std::vector<InputFile> home_files(std::string_view home_folder) const;
   [[nodiscard]] std::map<std::string, std::string> environment(std::string_view home_folder) const;
 
   void serve(std::unique_ptr<Door> door);

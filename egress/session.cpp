@@ -111,7 +111,11 @@ class Session {
     }
     entry_->ending = Ending::kClosed;
 
-    if (head->method != "CONNECT") return pass_on(std::move(*head), request, upstream, forwarding);
+    if (head->method != "CONNECT") {
+      pass_on(std::move(*head), request, upstream, forwarding);
+      return;
+    }
+    forwarding.may_last = true;
     job_.write(kEstablished);
     answering_ = true;
     named != nullptr ? intercept(*named, upstream, forwarding) : tunnel(upstream);
@@ -163,20 +167,30 @@ class Session {
   void intercept(const Endpoint& named, Channel& upstream, const Forwarding& forwarding) {
     if (!buffer_.empty()) throw Refused(Refusal::kMalformed);
     job_.secure(context_.tls.to_job(named.host));
-    answering_ = false;
-    MessageReader request(MessageReader::Kind::kRequest, job_, buffer_);
-    if (auto head = request.head()) pass_on(std::move(*head), request, upstream, forwarding);
+    do {
+      answering_ = false;
+      MessageReader request(MessageReader::Kind::kRequest, job_, buffer_);
+      auto head = request.head();
+      if (!head || !pass_on(std::move(*head), request, upstream, forwarding)) return;
+    } while (job_speaks_first(upstream));
+  }
+
+  // An upstream that stirs while nothing is asked of it is closing, and the job must see that too.
+  bool job_speaks_first(const Channel& upstream) {
+    std::array<pollfd, 2> watched = {{{job_.fd(), POLLIN}, {upstream.fd(), POLLIN}}};
+    if (buffer_.empty()) context_.stop.wait(watched);
+    return watched[1].revents == 0;
   }
 
   // TRACE asks for an echo. A whole URL or a CONNECT would ask the upstream to take the credential further.
-  void pass_on(Head head, MessageReader& request, Channel& upstream, const Forwarding& forwarding) {
+  bool pass_on(Head head, MessageReader& request, Channel& upstream, const Forwarding& forwarding) {
     const bool has_credential = !forwarding.credentials.empty();
     const std::string method = lower_ascii(head.method);
     if (!head.target.starts_with('/') || method == "connect" || (has_credential && method == "trace")) {
       throw Refused(Refusal::kMalformed);
     }
     entry_->credential = has_credential;
-    forward(std::move(head), request, job_, upstream, forwarding, answering_);
+    return forward(std::move(head), request, job_, upstream, forwarding, answering_);
   }
 
   Context& context_;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <filesystem>
+
 #include "executor/folder_reading.h"
 #include "executor/job_folder.h"
 
@@ -19,6 +22,7 @@ class Collector {
   std::vector<OutputFile> collect(int folder) {
     if (::fchmod(folder, S_IRWXU) != 0) throw_errno("cannot open the job's folder");
     walk(folder, "", 0);
+    std::ranges::sort(files_, {}, [](const OutputFile& file) { return std::filesystem::path(file.path); });
     if (left_out_ > 0) {
       files_.push_back({.path = ".",
                         .withheld = fmt::format("{} more files are not returned: a result holds at most {}. Put them "
@@ -30,7 +34,10 @@ class Collector {
 
  private:
   void walk(int folder, const std::string& prefix, std::size_t depth) {
-    for (const Listed& entry : list_folder(folder)) {
+    // A folder's own files come first, so that a virtualenv beside them cannot take all the places.
+    std::vector<Listed> entries = list_folder(folder);
+    std::ranges::stable_partition(entries, [](const Listed& each) { return !S_ISDIR(each.status.st_mode); });
+    for (const Listed& entry : entries) {
       const auto& [name, status] = entry;
       const std::string path = prefix + name;
       if (S_ISLNK(status.st_mode) && links_.contains(path) && links_.at(path) == read_link(folder, entry)) continue;

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "executor/folder_reading.h"
 #include "executor/job_folder.h"
 
@@ -6,7 +8,8 @@ namespace {
 
 class TreeReader {
  public:
-  TreeReader(const Job& job, std::string_view source_file) : source_file_(source_file), quota_mb_(job.workspace_mb) {
+  TreeReader(const Job& job, std::string_view source_file)
+      : source_file_(source_file), quota_mb_(job.workspace_mb), limits_(job.limits) {
     for (const Node& node : *job.workspace) {
       if (!is_hidden_by(source_file, node.path)) continue;
       tree_.push_back(node);
@@ -16,10 +19,23 @@ class TreeReader {
 
   Expected<Tree> read(int folder) {
     if (::fchmod(folder, S_IRWXU) != 0) throw_errno("cannot open the job's folder");
-    return walk(folder, "", 0).map([&] { return std::move(tree_); });
+    return walk(folder, "", 0).and_then([&] { return leaves_room(); }).map([&] { return std::move(tree_); });
   }
 
  private:
+  // Or no later job could start, even to delete something.
+  [[nodiscard]] Expected<void> leaves_room() const {
+    constexpr std::int64_t kRoomBytes = 256 << 10;
+    const std::int64_t most_entries = limits_.inodes - (limits_.inodes + 9) / 10;
+    if (std::ssize(tree_) > most_entries) return fail("it has more than {} files and folders", most_entries);
+    const std::int64_t page = ::getpagesize();
+    std::int64_t taken = 0;
+    for (const Node& node : tree_) taken += (std::ssize(node.content) + page - 1) / page * page;
+    if (taken + kRoomBytes > limits_.disk_mb << 20)
+      return fail("its files fill the job's disk of {} MB", limits_.disk_mb);
+    return {};
+  }
+
   Expected<void> walk(int folder, const std::string& prefix, std::size_t depth) {
     for (const Listed& entry : list_folder(folder)) {
       const std::string path = prefix + entry.name;
@@ -60,6 +76,7 @@ class TreeReader {
 
   std::string_view source_file_;
   std::int64_t quota_mb_;
+  const Limits& limits_;
   std::int64_t size_ = 0;
   Tree tree_;
 };

@@ -173,6 +173,7 @@ Exit Sandbox::receive_exit() const {
 bool Sandbox::waiting() { return !observer_.hear(job_.report.get()); }
 
 const StartedJob& Sandbox::start(const JobPlan& plan, std::string_view stdin_text) {
+  if (recipe_.launcher->host().container) cgroup_.forget_cpu_time();
   const Fd plan_file = write_plan(plan);
   // A file, so that nobody has to feed it and it cannot deadlock against output.
   const Fd input = sealed_file("stdin", stdin_text);

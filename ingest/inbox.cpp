@@ -86,7 +86,10 @@ Backlog Inbox::backlog() {
   Backlog backlog;
   database_.transact(Mode::kSnapshot, [&](Transaction& transaction) {
     for (const Row& row : transaction.query(R"(
-        SELECT coalesce("partition", -1), held_until IS NOT NULL, leased_until IS NOT NULL, count(*),
+        SELECT coalesce("partition", -1),
+               held_until IS NOT NULL OR behind AND (agent_id, workspace) IN (
+                 SELECT agent_id, workspace FROM glovebox.inbox WHERE held_until IS NOT NULL AND workspace IS NOT NULL),
+               leased_until IS NOT NULL, count(*),
                (extract(epoch FROM now() - min(received_at)) * 1000)::bigint
         FROM glovebox.inbox GROUP BY 1, 2, 3)")) {
       const bool held = row.text(1) == "t";
@@ -101,6 +104,31 @@ Backlog Inbox::backlog() {
             0);
   });
   return backlog;
+}
+
+std::set<std::pair<std::string, std::string>> Inbox::choked(Transaction& transaction,
+                                                            const std::set<std::string>& agents) {
+  std::set<std::pair<std::string, std::string>> found;
+  if (agents.empty()) return found;
+  Array wanted;
+  for (const std::string& agent_id : agents) wanted.add(agent_id);
+  for (const Row& row : transaction.query(R"(
+      SELECT agent_id, workspace, sum(followers) OVER (PARTITION BY agent_id)::bigint FROM glovebox.inbox held, LATERAL (
+        SELECT count(*) FROM glovebox.inbox WHERE agent_id = held.agent_id AND workspace = held.workspace AND behind
+      ) counted (followers)
+      WHERE agent_id = ANY ($1::text[]) AND held_until IS NOT NULL AND workspace IS NOT NULL)",
+                                          {wanted})) {
+    if (row.integer(2) >= kMostBehindHeld) found.emplace(row.text(0), row.text(1));
+  }
+  return found;
+}
+
+std::optional<std::string> Inbox::held_ahead_of(const RequestKey& key) {
+  const store::Rows rows = database_.query(Mode::kSnapshot, R"(
+      SELECT held.request_id FROM glovebox.inbox own JOIN glovebox.inbox held USING (agent_id, workspace)
+      WHERE agent_id = $1 AND own.request_id = $2 AND own.behind AND held.held_until > now())",
+                                           {key.agent_id, key.id});
+  return rows.empty() ? std::nullopt : std::optional(std::string(rows[0].text(0)));
 }
 
 bool Inbox::cancel(Transaction& transaction, const RequestKey& key, bool publish) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -61,7 +62,10 @@ struct Served {
   std::optional<std::chrono::microseconds> paced;  // if a limit cut the turn short, how long it is not worth asking
 };
 
-// The queues of all workers together.
+// Like held jobs, those that wait behind one in its workspace are outside the inbox's bound, so they have their own.
+inline constexpr std::int64_t kMostBehindHeld = 1000;
+
+// The queues of all workers together. A request that waits behind a held job counts as held.
 struct Backlog {
   std::map<std::int64_t, std::int64_t> by_partition;  // without held jobs, which must not keep other requests out
   std::int64_t waiting = 0;
@@ -86,6 +90,12 @@ class Inbox final : public store::ClaimLedger {
   // Notes that one more message awaits the result of each request.
   static void await_again(store::Transaction& transaction, std::span<const RequestKey> keys);
   Backlog backlog();
+  // Of these agents' workspaces, those that wait for a held job, if their agent has as many requests so placed as it
+  // may.
+  static std::set<std::pair<std::string, std::string>> choked(store::Transaction& transaction,
+                                                              const std::set<std::string>& agents);
+  // The id of the held job that this request waits behind, if there is one.
+  std::optional<std::string> held_ahead_of(const RequestKey& key);
 
   // These only mark rows. A worker then stops the job or passes it by, and records its outcome.
   // False if the request is not here. With `publish`, its result is published even if no message awaited it.

@@ -73,6 +73,11 @@ class Runner {
     while (true) {
       const auto record = store::patiently(run_.patience, [&] { return try_for_record(receipt); });
       if (record) return {true, auditor::render_result(*record).value};
+      if (const auto held =
+              store::patiently(run_.patience, [&] { return stages_.inbox.held_ahead_of(*receipt.key); })) {
+        return {false, stages_.scrubber.scrub(fmt::format(
+                           "it waits in its workspace behind the held job {}; repeat it once that is decided", *held))};
+      }
       std::this_thread::sleep_for(kLookAgain);
     }
   }

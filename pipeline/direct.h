@@ -10,7 +10,7 @@
 
 namespace glovebox::pipeline {
 
-// A result in JSON, or, for a message to which none is owed, why it was rejected.
+// A result in JSON, or why there is none.
 struct Answer {
   bool is_result = false;
   Scrubbed text;

@@ -43,9 +43,13 @@ Receipt Intake::withdraw(auditor::Appender& appender, const Candidate& candidate
 std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const Candidate> candidates) const {
   store::Transaction& transaction = appender.transaction();
   std::vector<RequestKey> keys;
+  std::set<std::string> workspace_users;
   for (const Candidate& candidate : candidates) {
-    if (candidate.is_request()) keys.push_back(candidate.arrival.key);
+    if (!candidate.is_request()) continue;
+    keys.push_back(candidate.arrival.key);
+    if (!candidate.arrival.workspace.empty()) workspace_users.insert(candidate.arrival.key.agent_id);
   }
+  const auto choked = ingest::Inbox::choked(transaction, workspace_users);
   const auto outcomes = auditor::find_outcomes(transaction, keys);
   const auto stored = ingest::Inbox::find(transaction, keys);
   const auto held = held_answers(transaction, stored);
@@ -66,6 +70,10 @@ std::vector<Receipt> Intake::decide(auditor::Appender& appender, std::span<const
     } else if (const auto lack =
                    digests.contains(key) ? std::nullopt : missing_upload(transaction, key, candidate.uploads)) {
       receipts.push_back(refuse(appender, reject(stages_, candidate, Cause::kUnknownRef, *lack)));
+    } else if (!digests.contains(key) && choked.contains({key.agent_id, candidate.arrival.workspace})) {
+      const char* const reason =
+          "too many jobs wait behind a held one in this workspace; send it again once that is decided";
+      receipts.push_back(refuse(appender, reject(stages_, candidate, Cause::kWorkspaceHeld, reason)));
     } else if (digests.emplace(key, candidate.arrival.request_digest).second) {
       arrivals.push_back(candidate.arrival);
       receipts.push_back({key});

@@ -48,8 +48,8 @@ Outcome Proxies::run(executor::Backend& backend, executor::Job job, const egress
 
   const auto scrubber = scrubber_for(hidden);
   egress::Proxy proxy(grant, tls_, std::move(injections), [&] { return new_veil(*scrubber); });
-  const InputFile trust = proxy.trust_file();
-  job.home = {&trust, 1};
+  const std::vector<InputFile> home = proxy.home_files(executor::kJobHome);
+  job.home = home;
   job.environment.merge(proxy.environment(executor::kJobHome));
   job.on_door = [&](std::unique_ptr<Door> door) { proxy.serve(std::move(door)); };
   Outcome outcome = backend.run(job, output);

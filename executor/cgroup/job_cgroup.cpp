@@ -85,9 +85,10 @@ void JobCgroup::limit_container(Limits limits) {
     limits.memory_mb += std::min((held >> 20) + 1, kMostRuntimeMb);
   }
   if (const Cgroup* pids = giver_of(Control::kProcessLimit)) limits.processes += read_number(*pids, "pids.current") - 1;
-  cpu_ms_before_ = cpu_ms().value_or(0);
   limit(limits);
 }
+
+void JobCgroup::forget_cpu_time() { cpu_ms_before_ += cpu_ms().value_or(0); }
 
 void JobCgroup::limit(const Limits& limits) const {
   if (const Cgroup* memory = giver_of(Control::kMemoryLimit)) limit_memory(*memory, limits.memory_mb);

@@ -15,8 +15,10 @@ class JobCgroup {
   JobCgroup(std::span<const Cgroup> parents, const std::string& name);
 
   void limit(const Limits& limits) const;
-  // For a container that is ready for its job. What it has used and holds so far is not counted against the job.
+  // For a container that is ready for its job. What it holds so far is not counted against the job.
   void limit_container(Limits limits);
+  // For the job's start: a container uses some time even while it waits as a spare.
+  void forget_cpu_time();
 
   // The ways in: version 1 `tasks` files, and the version 2 folder if there is one.
   [[nodiscard]] std::vector<Fd> open_tasks_files() const;

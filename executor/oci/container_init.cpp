@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <cctype>
+#include <csignal>
 #include <filesystem>
 
 #include "executor/confine/confine.h"
@@ -23,7 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kCountEvery{100};
+// A count takes gVisor some milliseconds, for which the job pays.
+constexpr std::chrono::milliseconds kCountEvery{2000};
 
 [[noreturn]] void become_job(const LauncherPlan& plan, const Message<Order>& order, int report) {
   must(::setsid(), "start a session");
@@ -36,6 +38,12 @@ constexpr std::chrono::milliseconds kCountEvery{100};
   restrain(plan, report, order.fds[kContainerOutFd].get(), order.fds[kContainerErrFd].get());
   send_unobserved(report, Report::Kind::kReady);
   execute_job(await_job(report), report);
+}
+
+void block_all_signals() {
+  sigset_t all;
+  ::sigfillset(&all);
+  must(::sigprocmask(SIG_BLOCK, &all, nullptr), "block signals");
 }
 
 std::int64_t count_tasks() {
@@ -66,8 +74,8 @@ class Init {
   }
 
  private:
-  void count() {
-    if (most_processes_ > 0 && exit_.crowded == 0 && count_tasks() > most_processes_) exit_.crowded = 1;
+  void count(std::int64_t ended = 0) {
+    if (most_processes_ > 0 && exit_.crowded == 0 && count_tasks() + ended > most_processes_) exit_.crowded = 1;
     next_count_ = Clock::now() + kCountEvery;
   }
 
@@ -76,17 +84,17 @@ class Init {
     signalfd_siginfo signal{};
     must(::read(child_signals_.get(), &signal, sizeof signal), "read SIGCHLD");
     while (true) {
-      siginfo_t next{};
-      if (::waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT) != 0 || next.si_pid == 0) return false;
-      if (next.si_pid == job) count();
-      ::waitpid(next.si_pid, &exit_.wait_status, 0);
-      if (next.si_pid == job) return true;
+      const pid_t child = ::waitpid(-1, &exit_.wait_status, WNOHANG);
+      if (child <= 0) return false;
+      if (child != job) continue;
+      count(/*ended=*/1);
+      return true;
     }
   }
 
   Fd child_signals_;
   std::int64_t most_processes_;
-  Clock::time_point next_count_;
+  Clock::time_point next_count_ = Clock::now() + kCountEvery;
   Exit exit_;
 };
 
@@ -101,6 +109,7 @@ void run(int report) {
   const pid_t job = must(::fork(), "start the job's process");
   if (job == 0) become_job(plan, *order, report);
   order->fds.clear();
+  block_all_signals();  // gVisor lets the job's reach its pid 1
   must(::prctl(PR_SET_DUMPABLE, 0), "hide from the job", Control::kNoPrivileges);
   drop_privileges();
   send_message(report, Report{.kind = Report::Kind::kExited, .exit = init.wait_for(job, bridge ? &*bridge : nullptr)});

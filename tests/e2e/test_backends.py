@@ -133,12 +133,13 @@ def test_a_job_sees_nothing_of_the_host_or_of_another_job(home, monkeypatch):
             bash("id -un; grep -E '^Cap(Prm|Eff|Bnd)' /proc/self/status | cut -f2 | sort -u; hostname"),
             request("import os; print(*sorted(os.listdir('/proc/self/fd')))"),
             bash("unshare -U true 2>/dev/null || mount -t tmpfs none /tmp 2>/dev/null || echo denied"),
+            bash("kill -TERM 1 2>&-; sleep 0.2; echo alive"),
         ]
         seen, *rest = outputs(home.run_all(jobs, "--jobs", 1))
         assert not select.select([listener], [], [], 0)[0]
 
     assert word not in seen and "--requests" not in seen and "PATH=" in seen
-    assert rest == ["closed\n", "", "", f"sandbox\n{0:016}\nsandbox\n", "0 1 2 3\n", "denied\n"]
+    assert rest == ["closed\n", "", "", f"sandbox\n{0:016}\nsandbox\n", "0 1 2 3\n", "denied\n", "alive\n"]
 
 
 def test_secrets_are_given_and_scrubbed(box, backend, monkeypatch):

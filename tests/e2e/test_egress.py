@@ -53,6 +53,7 @@ def test_the_usual_clients_reach_listed_hosts_unchanged(box, upstream, backend):
     urls = [plain.url, secure.url]
     jobs = [
         bash(f"curl -sS {plain.url} {secure.url}"),
+        bash(f"wget -qO- {plain.url} {secure.url}"),
         request(f"import requests\nfor url in {urls}: print(requests.get(url).text, end='')"),
         request(f"from urllib.request import urlopen\nfor url in {urls}: print(urlopen(url).read().decode(), end='')"),
         bash(f"pip -q install -i {secure.url}/simple greeting && python3 -c 'import greeting; print(greeting.WORD)'"),
@@ -60,7 +61,7 @@ def test_the_usual_clients_reach_listed_hosts_unchanged(box, upstream, backend):
     ]
     results = box.run_all([job | {"limits": SLOW} for job in jobs])
 
-    assert outputs(results) == ["hello\n" * 2] * 3 + ["installed\n", hashlib.sha256(NOISE).hexdigest()[:8] * 2]
+    assert outputs(results) == ["hello\n" * 2] * 4 + ["installed\n", hashlib.sha256(NOISE).hexdigest()[:8] * 2]
     assert not any(each["alerts"] or each["blocked"] for each in results)
     columns = "host, address, port, bytes_sent > 0, bytes_received > 1 << 20, credential, ending"
     recorded = box.sql(f"SELECT {columns} FROM audit.connections WHERE request_id = %s", jobs[-1]["id"])
@@ -172,6 +173,28 @@ open("held", "w").write(" ".join(str(ord(c) * 7) for c in repr(held)))  # no scr
     assert noise["stdout"] == hashlib.sha256(NOISE).hexdigest()[:8]
     assert value.encode() not in box.everything_stored()
     assert box.sql("SELECT DISTINCT credential FROM audit.connections") == [(True,)]
+
+
+def test_connections_last_as_they_would_without_a_proxy(box, upstream):
+    api, secure, plain = upstream(secure=True), upstream(secure=True), upstream()
+    value = allow_with_credential(box, api, secure, plain)
+    code = f"""
+import requests, select
+one = requests.Session()
+print({{one.get("{api.url}").text for _ in range(300)}})
+last = one.get("{api.url}/last", stream=True)
+closing = last.raw.connection.sock
+print(last.text, bool(select.select([closing], [], [], 60)[0]), one.get("{api.url}/terse").text)
+idle = [requests.Session() for _ in range(40)]
+print({{each.get("{secure.url}").text for each in idle}})
+"""
+    refused = (
+        f"head -c 30M /dev/zero > /tmp/big; curl -s -w '%{{http_code}} ' --data-binary @/tmp/big {plain.url}/refuse"
+    )
+    results = box.run_all([request(code, limits=SLOW, secrets=["API_KEY"]), bash(refused)])
+
+    assert outputs(results) == ["{'hello\\n'}\nbye\n True ok\n\n{'hello\\n'}\n", "413 "]
+    assert (api.connections, api.credentials()) == (2, [[f"Bearer {value}"]] * 302)
 
 
 def test_ordinary_use_of_a_credential_raises_no_alert(box, upstream):

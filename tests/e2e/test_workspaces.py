@@ -1,8 +1,9 @@
+import json
 import secrets
 import signal
 
 import pytest
-from harness import cancellation, make_token, request, wait_for
+from harness import cancellation, encode, make_token, request, wait_for
 from test_backends import BACKENDS, bash, outputs
 from test_known_values import MARKER, configure
 
@@ -128,6 +129,40 @@ def test_a_job_that_passes_the_quota_changes_nothing(box):
     assert (over["status"], over["workspace"]["saved"], over["workspace"]["size"]) == ("limit_exceeded", False, 2)
     assert "quota of 1 MB" in over["reason"]
     assert after["stdout"] == "1\na\nmain.sh\n"
+
+
+def test_a_workspace_is_never_too_full_to_open_and_its_top_files_come_back_first(box):
+    grant(box, more="limits = { inodes = 400, disk_mb = 2 }")
+    jobs = [
+        step("rm main.sh; touch {1..500} 2>&-; :"),
+        step("rm main.sh; cat /dev/zero 2>&- | head -c 3M > full; :"),
+        step("mkdir env; touch env/{1..300} result"),
+    ]
+    *full, fitting = box.run_all(jobs)
+
+    assert [each["workspace"]["saved"] for each in (*full, fitting)] == [False, False, True]
+    assert fitting["files"][-2]["path"] == "result"
+
+
+def test_jobs_behind_a_held_one_wait_for_it_without_keeping_others_out(box):
+    grant(box, more='actions = { high = "hold" }')
+    box.settings["lease_ms"] = 2000
+    risky = step(f"echo 0 > log # {make_token()}", id="held")
+    lines = b"\n".join(map(encode, [risky, step("echo 1 >> log; cat log", id="next"), bash(":")]))
+    done = box.call("run", "--requests", "-", stdin=lines, expect=1)
+    assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == ["held", "ok"]
+    assert b"behind the held job held" in done.stderr
+
+    box.serve(inbox_max=10)
+    box.produce(*(step(":", id=f"job-{n}") for n in range(1000)))
+    box.wait_until_queued(1001)
+    box.produce(step(":", id="extra"))
+    assert submit(box, "echo in", workspace="other")["stdout"] == "in\n"
+    assert {each["cause"] for each in box.documents("dead-letters", 1)} == {"workspace_held"}
+
+    box.sql("DELETE FROM glovebox.inbox WHERE request_id LIKE 'job-%'")
+    box.call("approvals", "approve", "held", "--reason", "test")
+    assert submit(box, "cat log", id="extra")["stdout"] == "0\n1\n"
 
 
 def test_workspaces_are_granted_counted_and_bound_to_their_profile(box):

@@ -47,6 +47,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
+        if self.path == "/refuse":
+            return self.answer(b"", 413, Connection="close")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         credential = self.headers.get("Authorization", "")
         match self.path.split("/", 2)[1:]:
@@ -60,6 +62,11 @@ class Handler(BaseHTTPRequestHandler):
                 self.answer(gzip.compress(credential.encode()), Content_Encoding="gzip")
             case ["to", url]:
                 self.answer(b"", 302, Location=unquote(url))
+            case ["terse"]:
+                self.wfile.write(b"HTTP/1.1 200\r\nContent-Length: 3\r\n\r\nok\n")
+            case ["last"]:
+                self.answer(b"bye\n")
+                self.close_connection = True
             case ["noise"]:
                 self.answer(NOISE)
             case ["simple", "greeting/"]:
