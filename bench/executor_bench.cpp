@@ -36,7 +36,7 @@ constexpr std::array<Workload, 3> kWorkloads = {{
     {"pandas", "python", "import pandas as pd\nprint(pd.DataFrame({'a': [20, 22]})['a'].sum())", 200, 12},
 }};
 
-// A kernel of its own costs nothing for computing, and much for system calls.
+// A kernel of its own costs little for computing, and much for system calls.
 constexpr std::array<Workload, 2> kLongerWorkloads = {{
     {"compute", "python", "sum(n * n for n in range(10**7))\nprint(42)", 0, 0},
     {"files", "python", "for n in range(2000):\n    with open(f'/tmp/{n}', 'w') as file: file.write('x')\nprint(42)", 0,

@@ -18,7 +18,7 @@ SLEEP = {"code": "import time; time.sleep(100)", "limits": {"wall_ms": 200_000}}
 
 @pytest.fixture
 def served(box, monkeypatch):
-    box.configure("[agents.tester]\nprofiles = ['default', 'strict']")
+    box.configure("[agents.tester]\nprofiles = ['default', 'strict']\n[profiles.default.workspaces]")
     box.serve()
     for name, value in box.environment().items():
         monkeypatch.setenv(name, value)
@@ -55,6 +55,12 @@ def test_results_batches_repeats_and_files_of_any_size(served, settings, tmp_pat
         assert "must be one of" in client.run("1", language="cobol").reason
         assert client.run("print(1); exit(3)").for_model() == "1\n[failed] The job exited with code 3."
     assert len(served.records("started")) == 83
+
+
+def test_a_batch_in_a_workspace_runs_in_order(settings):
+    with Client(**settings) as client:
+        steps = [Request(f"echo {n} >> log; cat log", language="bash", workspace="w") for n in range(20)]
+        assert client.run_many(steps)[-1].stdout.split() == [str(n) for n in range(20)]
 
 
 def test_time_outs_cancelling_and_held_jobs(served, settings):

@@ -12,6 +12,7 @@ from harness import ROOT, make_token, request, wait_for
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
+from upstream import Upstream
 
 HOSTILE = '"><script>document.title="owned"</script><img src=x onerror=alert(1)></textarea></pre>'
 RISKY = "import os\nif os.getpid() < 0:\n    print(open('/etc/shadow').read())\nprint('ran')"
@@ -227,3 +228,16 @@ def test_only_an_approver_decides_and_only_from_the_page(box, browser):
     box.call("keys", "revoke", box.json("keys", "list", "--agent", "reviewer")["key_id"])
     browser.open("/approvals")
     assert browser.texts("h1") == ["Sign in"]
+
+
+def test_an_execution_is_found_by_its_host_and_shows_its_connections(box, browser):
+    with Upstream() as server:
+        box.configure(f"[profiles.default.egress]\nhosts = ['{server.host}']\naddresses = ['127.0.0.1']")
+        box.run_all([request(f"curl -s {server.url}", language="bash", id="out"), request(id="in")])
+    browser.sign_in(box.issue("reader", "--console", "viewer"))
+    browser.open("/search", host="localhost")
+    assert browser.texts("tbody a") == ["out"]
+    browser.reach("out")
+    browser.enter()
+    assert server.host in browser.texts("td code")
+    browser.photograph("connections")

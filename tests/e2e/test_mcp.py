@@ -62,3 +62,20 @@ def test_junk_is_answered_and_a_cancelled_call_stops_its_job(box):
     codes = [each.get("error", {}).get("code") for each in map(json.loads, answers.splitlines())]
     assert (codes, server.returncode) == ([-32700, -32600, -32600, -32601, None], 0)
     assert box.documents("results", 1)[0]["status"] == "cancelled"
+
+
+def test_files_last_between_calls_in_a_workspace(box):
+    box.configure("[profiles.default.workspaces]")
+    box.serve()
+
+    async def main():
+        server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--workspace", "chat"], env=box.environment())
+        async with Client(server) as client:
+            await client.call_tool("execute_code", {"code": "open('note', 'w').write('kept')"})
+            return await client.list_tools(), await client.call_tool(
+                "execute_code", {"code": "print(open('note').read())"}
+            )
+
+    listed, read = asyncio.run(main())
+    assert "are kept between calls" in listed.tools[0].description
+    assert read.content[0].text == "kept\n"

@@ -101,7 +101,8 @@ class Client:
         if isinstance(code, Request) and options:
             raise TypeError("give a Request, or code with options, and not both")
         request = code if isinstance(code, Request) else Request(code, **options)
-        ticket = Ticket(request.id, request.encode(self.agent_id, self._files.put), request.traceparent)
+        message = request.encode(self.agent_id, self._files.put)
+        ticket = Ticket(request.id, message, request.traceparent, in_order=bool(request.workspace))
         self._way.send(ticket)
         return Job(ticket, self.cancel, self._files.fetch)
 

@@ -29,6 +29,7 @@ class OverHttp:
         self.closed = threading.Event()
         # Polls have threads of their own, so that jobs which are slow never keep others from being sent.
         self.senders = ThreadPoolExecutor(4, "glovebox-send")
+        self.sender_in_order = ThreadPoolExecutor(1, "glovebox-send-in-order")
         self.pollers = ThreadPoolExecutor(32, "glovebox-poll")
         self.unsent: dict[str, threading.Event] = {}
 
@@ -97,7 +98,7 @@ class OverHttp:
             self.unsent.pop(ticket.id, None)
             sent.set()
 
-        self.senders.submit(post)
+        (self.sender_in_order if ticket.in_order else self.senders).submit(post)
 
     def cancel(self, job_id: str) -> None:
         if sent := self.unsent.get(job_id):
@@ -112,6 +113,7 @@ class OverHttp:
 
     def close(self) -> None:
         self.senders.shutdown()
+        self.sender_in_order.shutdown()
         self.closed.set()
         self.pollers.shutdown()
 

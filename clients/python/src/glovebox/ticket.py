@@ -7,9 +7,10 @@ from .result import Document
 class Ticket:
     """One request on its way. It exists before the request is sent, so no result can come too early."""
 
-    def __init__(self, job_id: str, message: bytes, traceparent: str | None) -> None:
+    def __init__(self, job_id: str, message: bytes, traceparent: str | None, in_order: bool) -> None:
         self.id = job_id
         self.message = message
+        self.in_order = in_order
         self.headers = {"traceparent": traceparent} if traceparent else {}
         self.first: Future[Document] = Future()  # held or final
         self.final: Future[Document] = Future()
