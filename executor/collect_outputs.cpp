@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "executor/folder_reading.h"
 #include "executor/job_folder.h"
@@ -36,7 +37,9 @@ class Collector {
   void walk(int folder, const std::string& prefix, std::size_t depth) {
     // A folder's own files come first, so that a virtualenv beside them cannot take all the places.
     std::vector<Listed> entries = list_folder(folder);
-    std::ranges::stable_partition(entries, [](const Listed& each) { return !S_ISDIR(each.status.st_mode); });
+    std::ranges::sort(entries, {}, [](const Listed& each) {
+      return std::pair(S_ISDIR(each.status.st_mode), std::string_view(each.name));
+    });
     for (const Listed& entry : entries) {
       const auto& [name, status] = entry;
       const std::string path = prefix + name;
