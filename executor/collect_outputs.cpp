@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "executor/folder_reading.h"
 #include "executor/job_folder.h"
@@ -36,24 +35,27 @@ class Collector {
  private:
   void walk(int folder, const std::string& prefix, std::size_t depth) {
     // A folder's own files come first, so that a virtualenv beside them cannot take all the places.
-    std::vector<Listed> entries = list_folder(folder);
-    std::ranges::sort(entries, {}, [](const Listed& each) {
-      return std::pair(S_ISDIR(each.status.st_mode), std::string_view(each.name));
-    });
+    const std::vector<Listed> entries = list_folder(folder);
     for (const Listed& entry : entries) {
-      const auto& [name, status] = entry;
-      const std::string path = prefix + name;
-      if (S_ISLNK(status.st_mode) && links_.contains(path) && links_.at(path) == read_link(folder, entry)) continue;
-
-      if (S_ISREG(status.st_mode)) {
-        if (path != source_file_) take(open_entry(folder, entry), path, status.st_size);
-      } else if (!S_ISDIR(status.st_mode)) {
-        withhold(path, 0, S_ISLNK(status.st_mode) ? "It is a symbolic link." : "It is not a regular file.");
-      } else if (depth == kMaxFolderDepth) {
-        withhold(path, 0, fmt::format("It is more than {} folders deep.", kMaxFolderDepth));
-      } else if (name != "__pycache__") {
-        walk(open_entry(folder, entry).get(), path + '/', depth + 1);
+      if (!S_ISDIR(entry.status.st_mode)) visit_file(folder, entry, prefix + entry.name);
+    }
+    for (const Listed& entry : entries) {
+      if (!S_ISDIR(entry.status.st_mode)) continue;
+      if (depth == kMaxFolderDepth) {
+        withhold(prefix + entry.name, 0, fmt::format("It is more than {} folders deep.", kMaxFolderDepth));
+      } else if (entry.name != "__pycache__") {
+        walk(open_entry(folder, entry).get(), prefix + entry.name + '/', depth + 1);
       }
+    }
+  }
+
+  void visit_file(int folder, const Listed& entry, const std::string& path) {
+    if (S_ISREG(entry.status.st_mode)) {
+      if (path != source_file_) take(open_entry(folder, entry), path, entry.status.st_size);
+    } else if (!S_ISLNK(entry.status.st_mode)) {
+      withhold(path, 0, "It is not a regular file.");
+    } else if (!links_.contains(path) || links_.at(path) != read_link(folder, entry)) {
+      withhold(path, 0, "It is a symbolic link.");
     }
   }
 

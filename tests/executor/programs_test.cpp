@@ -176,5 +176,11 @@ TEST(Files, ThosePastTheCapAreCounted) {
   EXPECT_THAT(ran.files.back().withheld, HasSubstr("744 more files"));
 }
 
+TEST(Files, AFoldersOwnKeepTheirPlacesBesideACrowdedSubfolder) {
+  const Ran ran = bash("mkdir a; touch a/f{1..300}; echo -n kept > z");
+  EXPECT_THAT(files_of(ran), testing::Contains("z=kept"));
+  EXPECT_THAT(ran.files.back().withheld, HasSubstr("45 more files"));
+}
+
 }  // namespace
 }  // namespace glovebox::executor
