@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness import encode, make_token, request, validate, wait_for
+from harness import encode, make_token, request, sleeper, validate, wait_for
 
 
 def test_requests_from_kcat_run_once_and_repeats_get_the_stored_result(box):
@@ -44,6 +44,18 @@ def test_a_slow_job_holds_up_no_other(box):
     box.produce(request("import time; time.sleep(8)", id="slow"), request(id="quick"))
 
     assert box.documents("results", 1)[0]["id"] == "quick"
+
+
+def test_a_job_that_outlasts_the_poll_interval_runs_once_and_its_worker_stays_in_the_group(box):
+    box.configure('[kafka]\n"max.poll.interval.ms" = "6000"\n"session.timeout.ms" = "6000"\n')
+    box.serve(inbox_max=1, jobs=1)
+    box.produce(sleeper(9, id="long"))
+    box.wait_until_started(1)
+    box.produce(request(id="next"))
+
+    assert [(each["id"], each["status"]) for each in box.documents("results", 2)] == [("long", "ok"), ("next", "ok")]
+    assert len(box.records("started")) == 2
+    assert "maximum poll interval" not in box.logs()
 
 
 def test_unusable_messages_are_dead_lettered_and_block_nothing(box):
