@@ -64,15 +64,13 @@ std::shared_ptr<const scrubber::Scrubber> scrubber_knowing(const store::GrantedS
                                                            const std::map<std::string, std::string>& configured,
                                                            const scrubber::Scrubber& scrubber) {
   scrubber::SecretNames names;
-  std::map<std::string, std::string> former;
+  std::multimap<std::string, std::string> former;
   for (const auto& [name, value] : secrets) {
     if (const auto now = configured.find(name); now != configured.end() && now->second == value) {
       names.insert(name);
-      continue;
+    } else {
+      former.emplace(name + " (former)", value);
     }
-    std::string label = name + " (former)";
-    for (int n = 2; former.contains(label); ++n) label = fmt::format("{} (former {})", name, n);
-    former[label] = value;
   }
   return scrubber.given(names, former);
 }

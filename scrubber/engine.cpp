@@ -66,8 +66,10 @@ const Secret* Scrubber::Engine::count(Tally& tally, const Redaction& redaction) 
   const Find& find = redaction.find;
   if (redaction.output.begin == redaction.output.end) return nullptr;
   if (find.name.empty()) return find.continues ? nullptr : &tally.add(find.matcher->id(), find.secret);
-  const auto& [name, value] = *reported.at(find.name);
-  return &tally.add_known(find.matcher->id(), name, value);
+  const auto& [key, value] = *reported.at(find.name);
+  const auto& renamed = shared->options.reported_as;
+  const auto other = renamed.find(key);
+  return &tally.add_known(find.matcher->id(), key, other == renamed.end() ? key : other->second, value);
 }
 
 }  // namespace glovebox::scrubber

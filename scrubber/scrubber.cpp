@@ -135,13 +135,15 @@ std::shared_ptr<const Scrubber> Scrubber::given(const SecretNames& names, Reach 
 }
 
 std::shared_ptr<const Scrubber> Scrubber::given(const SecretNames& names,
-                                                const std::map<std::string, std::string>& others) const {
+                                                const std::multimap<std::string, std::string>& others) const {
   if (others.empty()) return given(names);
   Options options = engine_->shared->options;
   SecretNames all = names;
   for (const auto& [name, value] : others) {
-    options.known_secrets[name] = value;
-    all.insert(name);
+    const std::string key = fmt::format("{} #{}", name, options.known_secrets.size());
+    options.known_secrets[key] = value;
+    options.reported_as[key] = name;
+    all.insert(key);
   }
   // An engine holds what it shares with its parent.
   return std::shared_ptr<const Scrubber>(

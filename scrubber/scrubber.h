@@ -26,6 +26,8 @@ struct Options {
   std::vector<std::string> own_secrets;
   // The configured secrets, by name. They too are redacted whole, and in more shapes for a job that was given them.
   std::map<std::string, std::string> known_secrets;
+  // For a known secret that is reported under another name than its own. Several may share one.
+  std::map<std::string, std::string> reported_as;
   std::shared_ptr<const OperatorRules> rules;  // may be null
   bool stock_rules = true;
 };
@@ -107,9 +109,10 @@ class Scrubber final : public Redactor {
   [[nodiscard]] std::shared_ptr<const Scrubber> given(const SecretNames& names,
                                                       Reach reach = Reach::kAcrossLines) const;
 
-  // The same for values that need not be configured any more. Each is reported under its name. It is made afresh.
+  // The same for values that need not be configured any more. Each is reported under its name, which others may share.
+  // It is made afresh.
   [[nodiscard]] std::shared_ptr<const Scrubber> given(const SecretNames& names,
-                                                      const std::map<std::string, std::string>& others) const;
+                                                      const std::multimap<std::string, std::string>& others) const;
 
  private:
   struct Engine;

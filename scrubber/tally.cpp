@@ -12,8 +12,9 @@ const Secret& Tally::add(const std::string& rule, std::string_view secret) {
   return count(overflow_, rule, {.rule = rule}, std::nullopt);
 }
 
-const Secret& Tally::add_known(const std::string& rule, const std::string& name, std::string_view value) {
-  return count(known_, rule + ':' + name, {.rule = rule, .name = name}, value);
+const Secret& Tally::add_known(const std::string& rule, const std::string& key, const std::string& name,
+                               std::string_view value) {
+  return count(known_, rule + ':' + key, {.rule = rule, .name = name}, value);
 }
 
 const Secret& Tally::count(Index& index, std::string key, Secret blank, std::optional<std::string_view> secret) {

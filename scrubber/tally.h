@@ -25,8 +25,9 @@ class Tally {
 
   // Both return the entry, which lasts until the next call.
   const Secret& add(const std::string& rule, std::string_view secret);
-  // A configured value has an entry of its own however many other secrets there are.
-  const Secret& add_known(const std::string& rule, const std::string& name, std::string_view value);
+  // A configured value has an entry of its own however many other secrets there are. `key` tells values apart.
+  const Secret& add_known(const std::string& rule, const std::string& key, const std::string& name,
+                          std::string_view value);
 
   // In the order in which they first appeared.
   [[nodiscard]] const std::vector<Secret>& secrets() const { return secrets_; }
@@ -40,7 +41,7 @@ class Tally {
   std::vector<Secret> secrets_;
   Index distinct_;  // by digest, so that no secret is kept
   Index overflow_;  // by rule
-  Index known_;     // by rule and name
+  Index known_;     // by rule and key
 };
 
 }  // namespace glovebox::scrubber

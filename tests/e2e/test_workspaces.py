@@ -5,7 +5,7 @@ import signal
 import pytest
 from harness import cancellation, encode, make_token, request, wait_for
 from test_backends import BACKENDS, bash, outputs
-from test_known_values import MARKER, configure
+from test_known_values import MARKER, configure, make_value
 
 LONG = {"wall_ms": 200_000}
 
@@ -222,6 +222,18 @@ def test_a_secret_once_granted_stays_known_after_it_is_changed_or_withdrawn(box,
         assert result["stdout"] == f"{MARKER}\n" * 3
         assert [each["name"] for each in result["redactions"]] == ["FROM_FILE (former)"]
     assert value.encode() not in box.everything_stored()
+
+
+def test_former_values_of_one_secret_share_a_name_and_differ_in_fingerprint(box):
+    for _ in range(2):
+        (box.path / "value.txt").write_text(make_value())
+        grant(box, more='secrets = ["KEY"]\n[secrets.KEY]\nfile = "value.txt"')
+        run(box, 'echo "was: $KEY" >> kept', secrets=["KEY"])
+    grant(box)
+
+    redactions = run(box, "cat kept")["redactions"]
+    assert [each["name"] for each in redactions] == ["KEY (former)"] * 2
+    assert len({each["fingerprint"] for each in redactions}) == 2
 
 
 def test_erasure_takes_the_workspace_unless_a_hold_keeps_it(box):

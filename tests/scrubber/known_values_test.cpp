@@ -129,6 +129,16 @@ TEST_F(KnownValues, OfTwoNamesForOneValueTheGivenOneIsReported) {
   EXPECT_THAT(twice.given({"B"})->clean(mine_).secrets, ElementsAre(FieldsAre("known-secret", "", 1, "B")));
 }
 
+TEST_F(KnownValues, ValuesThatShareANameAreCountedApart) {
+  const std::string first = generator_.text("{lower:9}!{alnum:30}");
+  const std::string second = generator_.text("{lower:9}!{alnum:30}");
+  const auto job = worker_.given({"MINE"}, {{"OLD", first}, {"OLD", second}});
+  EXPECT_THAT(job->clean(fmt::format("{}, {}, {}, {}", second, first, second.substr(20), mine_)).secrets,
+              ElementsAre(FieldsAre("known-secret", to_hex(second), 2, "OLD"),
+                          FieldsAre("known-secret", to_hex(first), 1, "OLD"),
+                          FieldsAre("known-secret", to_hex(mine_), 1, "MINE")));
+}
+
 TEST_F(KnownValues, ANameIsReportedAfterAnyNumberOfOtherSecrets) {
   std::string text;
   for (int i = 0; i < 300; ++i) text += generator_.github_token() + "\n";
