@@ -232,8 +232,10 @@ def test_former_values_of_one_secret_share_a_name_and_differ_in_fingerprint(box)
     grant(box)
 
     redactions = run(box, "cat kept")["redactions"]
-    assert [each["name"] for each in redactions] == ["KEY (former)"] * 2
-    assert len({each["fingerprint"] for each in redactions}) == 2
+    assert [(each["name"], each["count"]) for each in redactions] == [("KEY (former)", 2)]
+    assert (
+        box.scalar("SELECT count(DISTINCT fingerprint) FROM audit.redactions WHERE secret_name = 'KEY (former)'") == 2
+    )
 
 
 def test_erasure_takes_the_workspace_unless_a_hold_keeps_it(box):
