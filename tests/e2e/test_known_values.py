@@ -108,7 +108,8 @@ def test_the_local_worker_gets_a_secret_from_the_shell_and_restarts_when_it_chan
     configure(home, monkeypatch)
     code = b"import os; print(len(os.environ['FROM_ENV']), os.environ['FROM_ENV'])"
 
-    for value in (make_value(), make_value() * 2):
+    # Not one value doubled: if that ended in 6, the printed length would run on into a true fragment of it.
+    for value in (make_value(), make_value() + make_value()):
         monkeypatch.setenv("TEST_SOURCE", value)
         home.call("local", "up")
         done = home.call("submit", "-", "--wait", "--secret", "FROM_ENV", stdin=code)
